@@ -1,0 +1,60 @@
+//! What can be asked of the engine, and what it answers.
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
+
+use crate::retrain::{Finished, RunSummary};
+use crate::review::{Label, ReviewId};
+use crate::store::{FileRow, Filter};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Do all that is due, retraining included.
+    CatchUp,
+    /// Read these paths under the inbox, and give them verdicts.
+    Read(Vec<String>),
+    Train,
+    Label(Vec<(ReviewId, Option<Label>)>),
+    Activate(u32),
+    /// The bytes of a model file.
+    Import(Vec<u8>),
+    Forget(Forget),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Forget {
+    pub filter: Filter,
+    /// A path under the inbox.
+    pub file: Option<String>,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Erasure {
+    pub reviews: usize,
+    /// Input files that still hold them, as paths under the data folder.
+    pub held_by: Vec<String>,
+    /// False if a reader kept the old pages from being overwritten.
+    pub scrubbed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    /// The files asked for or, for a catch-up, those that were read and those that stand failed.
+    Files(Vec<FileRow>, Option<RunSummary>),
+    Trained(RunSummary),
+    Activated(u32),
+    Forgotten(Erasure),
+    Done,
+}
+
+/// A refusal is a message for the user.
+pub type Answer = Result<Reply, String>;
+
+pub enum Message {
+    Request(Request, oneshot::Sender<Answer>),
+    Reload,
+    Trained(Box<Finished>),
+    /// Something happened in the inbox.
+    Wake,
+}

@@ -1,0 +1,17 @@
+//! Bounds on input, set above real use. `docs/formats.md` states them.
+
+pub const MB: usize = 1 << 20;
+
+pub const RECORD_BYTES: usize = 4 * MB;
+/// For JSON that cannot be streamed: an object of columns.
+pub const WHOLE_JSON_BYTES: usize = 128 * MB;
+pub const NESTING: usize = 32;
+pub const COLUMNS: usize = 10_000;
+/// Compressed layers, one inside another.
+pub const WRAPPINGS: usize = 3;
+pub const ARCHIVE_ENTRIES: usize = 200_000;
+/// Compressed input may unpack to this many times its size, or to [`UNPACKED_FREELY`] if that is more.
+pub const UNPACKED_RATIO: u64 = 200;
+pub const UNPACKED_FREELY: u64 = 256 * MB as u64;
+/// For xls and ods, which are loaded whole, and for the shared strings of an xlsx.
+pub const WORKBOOK_BYTES: u64 = 512 * MB as u64;

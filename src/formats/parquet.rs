@@ -1,0 +1,40 @@
+//! Parquet, one row at a time.
+
+use std::fs::File;
+
+use jiff::Timestamp;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
+use serde_json::Value;
+
+use super::limits::{UNPACKED_FREELY, UNPACKED_RATIO};
+use super::record::Record;
+use super::sink::Sink;
+use super::{ReadError, nested};
+
+pub fn read(file: File, sink: &mut Sink) -> Result<(), ReadError> {
+    let broken = |error| ReadError::Unusable(format!("the Parquet file is damaged or unfinished: {error}"));
+    let allowance = (file.metadata()?.len() * UNPACKED_RATIO).max(UNPACKED_FREELY);
+    let reader = SerializedFileReader::new(file).map_err(broken)?;
+    if reader.metadata().row_groups().iter().any(|group| group.total_byte_size().unsigned_abs() > allowance) {
+        return Err(ReadError::Unusable(format!("it unpacks to more than {UNPACKED_RATIO} times its size")));
+    }
+    sink.begin("Parquet".into())?;
+    for row in reader.get_row_iter(None).map_err(broken)? {
+        let fields = row.map_err(broken)?.into_columns().into_iter().map(|(name, field)| (name, value(field)));
+        nested::emit(&Value::Object(fields.collect()), &Record::default(), sink)?;
+    }
+    Ok(())
+}
+
+fn value(field: Field) -> Value {
+    let iso = |moment: Result<Timestamp, _>| moment.map_or(Value::Null, |moment| moment.to_string().into());
+    match field {
+        Field::Str(text) => text.into(),
+        Field::Bytes(bytes) => String::from_utf8_lossy(bytes.data()).into(),
+        Field::Float(number) => number.to_string().into(),
+        Field::TimestampMillis(millis) => iso(Timestamp::from_millisecond(millis)),
+        Field::TimestampMicros(micros) => iso(Timestamp::from_microsecond(micros)),
+        other => other.to_json_value(),
+    }
+}

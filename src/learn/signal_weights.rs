@@ -1,0 +1,72 @@
+//! Learns how much each signal, and the text, should add to `risk`. It has a gate of its own.
+
+use super::MIN_CLASS;
+use super::logistic::{self, Observation};
+use super::metrics::auc;
+use crate::signals::{Fields, Signal, SignalSet, SignalWeights};
+
+const FOLDS: usize = 5;
+/// How strongly each weight is drawn to its default, in reviews.
+const PULL: f32 = 3.0;
+/// A field that one class has this much more often than the other is a shortcut to the label, not evidence.
+const MAX_IMBALANCE: f32 = 0.25;
+const MIN_GAIN: f32 = 0.002;
+const TEXT: usize = Signal::ALL.len();
+const BIAS: usize = TEXT + 1;
+
+/// A review with a label from its folder.
+pub struct Labelled {
+    pub fake: bool,
+    pub signals: SignalSet,
+    pub fields: Fields,
+    /// From a model that did not train on it.
+    pub text_evidence: f32,
+}
+
+/// New weights and the reason, if out of fold they beat the defaults and are no worse than the current ones.
+pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWeights, String)> {
+    let class = |fake| reviews.iter().filter(move |review| review.fake == fake);
+    let sizes = [false, true].map(|fake| class(fake).count());
+    let learnable = |signal: Signal| {
+        let having = [false, true].map(|fake| class(fake).filter(|review| review.fields.cover(signal.needs())).count());
+        let [genuine, fake] = [0, 1].map(|side| having[side] as f32 / sizes[side] as f32);
+        having[0].min(having[1]) >= MIN_CLASS && (genuine - fake).abs() <= MAX_IMBALANCE
+    };
+    let learnable = Signal::ALL.map(learnable);
+    if !learnable.contains(&true) {
+        return None;
+    }
+    let observe = |review: &Labelled| Observation {
+        inputs: (review.signals.iter().filter(|&signal| learnable[signal as usize]))
+            .map(|signal| (signal as usize, 1.0))
+            .chain([(TEXT, review.text_evidence), (BIAS, 1.0)])
+            .collect(),
+        target: f32::from(review.fake),
+        weight: reviews.len() as f32 / 2.0 / sizes[usize::from(review.fake)] as f32,
+    };
+    let flat = |weights: &SignalWeights| [&weights.signals[..], &[weights.text, weights.bias]].concat();
+    let defaults = flat(&SignalWeights::default());
+    let pull: Vec<f32> =
+        learnable.iter().map(|&free| if free { PULL } else { f32::INFINITY }).chain([PULL, 0.1]).collect();
+    let fit = |without: Option<usize>| {
+        let used = reviews.iter().enumerate().filter(|(at, _)| Some(at % FOLDS) != without);
+        logistic::fit(&used.map(|(_, review)| observe(review)).collect::<Vec<_>>(), &defaults, &pull)
+    };
+    let area = |fits: &[Vec<f32>]| {
+        let scored =
+            reviews.iter().zip(fits.iter().cycle()).map(|(review, fit)| (observe(review).log_odds(fit), review.fake));
+        auc(&scored.collect::<Vec<_>>())
+    };
+    let learnt = area(&(0..FOLDS).map(|fold| fit(Some(fold))).collect::<Vec<_>>())?;
+    let (by_default, now) = (area(std::slice::from_ref(&defaults))?, area(&[flat(current)])?);
+    // The current weights may have been fitted to these very reviews, so they are given no benefit of the doubt.
+    if learnt < by_default + MIN_GAIN || learnt < now - 5.0 * MIN_GAIN {
+        return None;
+    }
+    let fitted = fit(None);
+    let weights = SignalWeights { signals: fitted[..TEXT].to_vec(), text: fitted[TEXT].max(0.0), bias: fitted[BIAS] };
+    Some((
+        weights,
+        format!("signal weights learnt: held-out AUC {learnt:.3}, against {by_default:.3} with the defaults"),
+    ))
+}

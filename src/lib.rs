@@ -1,0 +1,19 @@
+//! shillwatch finds fake reviews. `docs/architecture.md` follows one review through these modules.
+
+#![forbid(unsafe_code)]
+
+pub mod cli;
+pub mod daemon;
+pub mod formats;
+pub mod inbox;
+pub mod ingest;
+pub mod learn;
+pub mod ledger;
+pub mod model;
+pub mod report;
+pub mod retrain;
+pub mod review;
+pub mod settings;
+pub mod signals;
+pub mod store;
+pub mod text;

@@ -1,0 +1,151 @@
+//! The one scorer: the active model, the built-in one beside it, and the false alarm rate they share.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Abstention, Explanation, Ground, Model, ModelKind, Opinion, explain, sigmoid};
+use crate::review::{Provenance, Verdict};
+use crate::text::Analyzer;
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct VerdictOptions {
+    pub false_alarm_rate: f32,
+}
+
+/// Out-of-fold log-odds of the texts a model trained on, by their print.
+pub type HeldOut = HashMap<u64, f32>;
+
+struct Voice {
+    model: Arc<Model>,
+    held_out: HeldOut,
+    /// Indexed by whether a second model shares the rate: the excess for `suspicious` and for `likely_fake`.
+    thresholds: [[f32; 2]; 2],
+}
+
+impl Voice {
+    fn new(model: Arc<Model>, held_out: HeldOut, rate: f32) -> Self {
+        Self { thresholds: [rate, rate / 2.0].map(|rate| model.calibration.thresholds(rate)), model, held_out }
+    }
+
+    fn log_odds(&self, analyzer: &Analyzer) -> Result<f32, Abstention> {
+        let fresh = self.model.judge(analyzer)?;
+        Ok(self.held_out.get(&analyzer.shape().print).copied().unwrap_or(fresh))
+    }
+
+    fn opinion(&self, log_odds: f32, analyzer: &Analyzer, provenance: Provenance, shared: bool) -> Opinion {
+        let excess = self.model.calibration.excess(log_odds, analyzer.shape());
+        let [suspicious, likely_fake] = self.thresholds[usize::from(shared)];
+        // The share of fakes taken to be of kinds the model has never seen, whose wording will look genuine to it.
+        let (ground, unseen) = match self.model.kind {
+            ModelKind::Trained => (Ground::Trained, 0.1),
+            _ if provenance.off_topic => (Ground::OffTopic, 0.9),
+            ModelKind::Adapted => (Ground::Adapted, 0.5),
+            ModelKind::BuiltIn => (Ground::BuiltIn, 0.5),
+        };
+        let (verdict, ground) = match ground {
+            _ if excess <= suspicious => (Verdict::LikelyGenuine, Ground::Ordinary),
+            _ if excess <= likely_fake || ground == Ground::OffTopic => (Verdict::Suspicious, ground),
+            _ => (Verdict::LikelyFake, ground),
+        };
+        let evidence = (unseen + (1.0 - unseen) * log_odds.min(12.0).exp()).ln();
+        Opinion { score: Some(sigmoid(log_odds)), evidence, verdict, ground, cut_off: provenance.cut_off }
+    }
+}
+
+pub struct Scorer {
+    /// The active model first. The built-in one follows only beside a model trained on labels.
+    voices: Vec<Voice>,
+}
+
+impl Scorer {
+    pub fn new(active: Option<(Arc<Model>, HeldOut)>, builtin: Option<Arc<Model>>, options: VerdictOptions) -> Self {
+        let second = builtin.filter(|_| active.as_ref().is_none_or(|(model, _)| model.kind == ModelKind::Trained));
+        let models = active.into_iter().chain(second.map(|model| (model, HeldOut::default())));
+        Self { voices: models.map(|(model, held_out)| Voice::new(model, held_out, options.false_alarm_rate)).collect() }
+    }
+
+    /// The model that gives `text_score`.
+    pub fn model(&self) -> Option<&Arc<Model>> {
+        self.voices.first().map(|voice| &voice.model)
+    }
+
+    /// What that model makes of a text, out of fold if it trained on it.
+    pub fn log_odds(&self, analyzer: &mut Analyzer, text: &str) -> Option<f32> {
+        let voice = self.voices.first()?;
+        prepare(analyzer, text, &voice.model);
+        voice.log_odds(analyzer).ok()
+    }
+
+    pub fn held_out(&self, print: u64) -> bool {
+        self.voices.first().is_some_and(|voice| voice.held_out.contains_key(&print))
+    }
+
+    /// Judges the text that the analyzer has just read. A flag comes with the phrases that raised it.
+    pub fn judge(&self, analyzer: &mut Analyzer, provenance: Provenance) -> (Opinion, Option<String>) {
+        let (opinion, model) = self.weigh(analyzer, provenance);
+        let flagged = model.filter(|_| opinion.verdict >= Verdict::Suspicious);
+        (opinion, flagged.and_then(|model| with_stems(analyzer, model, |read| explain::top_phrases(model, read))))
+    }
+
+    /// The opinion, and every phrase that pushed either way in the model behind it.
+    pub fn explain(&self, text: &str, provenance: Provenance) -> Explanation {
+        let analyzer = &mut Analyzer::default();
+        analyzer.read(text);
+        let (opinion, model) = self.weigh(analyzer, provenance);
+        let phrases = model.map(|model| with_stems(analyzer, model, |read| explain::phrases(model, read)));
+        Explanation { opinion, text: analyzer.text().into(), phrases: phrases.unwrap_or_default() }
+    }
+
+    fn weigh(&self, analyzer: &mut Analyzer, provenance: Provenance) -> (Opinion, Option<&Model>) {
+        let mut heard = [None, None];
+        let mut abstention = None;
+        if analyzer.text().is_empty() {
+            abstention = Some(Abstention::NoText);
+        } else if provenance.translated {
+            abstention = Some(Abstention::Translated);
+        } else {
+            for (voice, heard) in self.voices.iter().zip(&mut heard) {
+                match with_stems(analyzer, &voice.model, |read| voice.log_odds(read)) {
+                    Ok(log_odds) => *heard = Some((voice, log_odds)),
+                    Err(why) => abstention = abstention.or(Some(why)),
+                }
+            }
+        }
+        let shared = heard.iter().all(Option::is_some);
+        let mut opinions = (heard.into_iter().flatten())
+            .map(|(voice, log_odds)| (voice.opinion(log_odds, analyzer, provenance, shared), Some(&*voice.model)));
+        match (opinions.next(), opinions.next()) {
+            (Some((first, _)), Some((second, model))) if second.verdict > first.verdict => {
+                (Opinion { score: first.score, evidence: first.evidence.max(second.evidence), ..second }, model)
+            }
+            (Some(first), _) => first,
+            (None, _) => {
+                let ground = Ground::Abstained(abstention.unwrap_or(Abstention::NoModel));
+                let cut_off = provenance.cut_off;
+                (Opinion { score: None, evidence: 0.0, verdict: Verdict::Unscored, ground, cut_off }, None)
+            }
+        }
+    }
+}
+
+fn prepare(analyzer: &mut Analyzer, text: &str, model: &Model) {
+    analyzer.read(text);
+    if model.stemming {
+        analyzer.stem();
+    }
+}
+
+/// Runs `work` on the text as `model` reads it, and leaves the analyzer unstemmed for the other model.
+fn with_stems<T>(analyzer: &mut Analyzer, model: &Model, work: impl FnOnce(&Analyzer) -> T) -> T {
+    if !model.stemming {
+        return work(analyzer);
+    }
+    let text = analyzer.text().to_owned();
+    analyzer.stem();
+    let result = work(analyzer);
+    analyzer.read(&text);
+    result
+}

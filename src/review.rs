@@ -1,0 +1,139 @@
+//! The domain types that every layer shares.
+
+use std::fmt;
+
+use jiff::civil::{Date, Time, date};
+use serde::{Deserialize, Serialize};
+
+/// A review's place in the database, counted from 1 and never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ReviewId(pub u32);
+
+impl ReviewId {
+    pub fn at(index: usize) -> Self {
+        Self(index as u32 + 1)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize - 1
+    }
+}
+
+impl fmt::Display for ReviewId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What the user says a review is. Inferred labels never take this type outside `learn`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Label {
+    Genuine,
+    Fake,
+}
+
+impl Label {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Genuine => "genuine",
+            Self::Fake => "fake",
+        }
+    }
+
+    /// Reads one of the words that public data sets and analysts use.
+    pub fn from_word(word: &str) -> Option<Self> {
+        const FAKE: [&str; 9] =
+            ["fake", "deceptive", "spam", "fraud", "fraudulent", "generated", "shill", "paid", "untruthful"];
+        const GENUINE: [&str; 9] =
+            ["genuine", "truthful", "real", "authentic", "honest", "legit", "legitimate", "ham", "original"];
+        let among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word.trim()));
+        if among(&FAKE) { Some(Self::Fake) } else { among(&GENUINE).then_some(Self::Genuine) }
+    }
+}
+
+/// Ordered by concern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Verdict {
+    Unscored,
+    LikelyGenuine,
+    Suspicious,
+    LikelyFake,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 4] = [Self::Unscored, Self::LikelyGenuine, Self::Suspicious, Self::LikelyFake];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Unscored => "unscored",
+            Self::LikelyGenuine => "likely_genuine",
+            Self::Suspicious => "suspicious",
+            Self::LikelyFake => "likely_fake",
+        }
+    }
+}
+
+/// When a review was posted, in UTC, no more precisely than its file says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Posted {
+    Month(Date),
+    Day(Date),
+    Moment(Date, Time),
+}
+
+const EPOCH: Date = date(1970, 1, 1);
+
+impl Posted {
+    /// Days since 1970; for a month, its first day.
+    pub fn day_number(self) -> i32 {
+        let (Self::Month(day) | Self::Day(day) | Self::Moment(day, _)) = self;
+        (day.duration_since(EPOCH).as_hours() / 24) as i32
+    }
+
+    pub fn from_day_number(day: i32) -> Self {
+        Self::Day(EPOCH.saturating_add(jiff::SignedDuration::from_hours(i64::from(day) * 24)))
+    }
+}
+
+impl fmt::Display for Posted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Month(day) => write!(f, "{:04}-{:02}", day.year(), day.month()),
+            Self::Day(day) => day.fmt(f),
+            Self::Moment(day, time) => write!(f, "{day}T{time:.0}Z"),
+        }
+    }
+}
+
+/// What is known about a text apart from its words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Provenance {
+    /// The scraper saved only the beginning.
+    pub cut_off: bool,
+    /// The site's machine translation, not the guest's words.
+    pub translated: bool,
+    /// From a file that is not about lodging, which is all the built-in model knows.
+    pub off_topic: bool,
+}
+
+/// One review as read from a file. Absent fields are `None`, never guessed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Review {
+    pub source_id: Option<String>,
+    pub site: Option<String>,
+    pub item: Option<String>,
+    pub author: Option<String>,
+    /// The site's id for the author, which tells apart people who share a name.
+    pub author_id: Option<String>,
+    pub posted: Option<Posted>,
+    pub title: Option<String>,
+    pub text: Option<String>,
+    pub url: Option<String>,
+    /// On a scale that ends at 5.
+    pub rating: Option<f64>,
+    pub verified: Option<bool>,
+    pub author_reviews: Option<u32>,
+    pub label: Option<Label>,
+    pub provenance: Provenance,
+}

@@ -1,0 +1,127 @@
+//! Names a text's language from its script and its commonest words.
+//!
+//! It runs on tokens that are already hashed, at a hundredth of the cost of a trigram detector. Neighbours of the
+//! built-in model's languages are listed so that Portuguese is not judged as Spanish, or Ukrainian as Russian.
+
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use serde::{Deserialize, Serialize};
+
+use super::tokens::{Kind, Tokens, hash_word};
+
+/// Model files store the position in this list: add at the end only.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Language {
+    /// No telling words, as in "Great location, friendly staff".
+    #[default]
+    Undetermined,
+    English,
+    French,
+    German,
+    Italian,
+    Spanish,
+    Romanian,
+    Turkish,
+    Russian,
+    Portuguese,
+    Dutch,
+    Polish,
+    Indonesian,
+    Scandinavian,
+    Ukrainian,
+    Chinese,
+    Korean,
+    Japanese,
+    Thai,
+}
+
+use Language::*;
+
+const COMMON_WORDS: [(Language, &str); 14] = [
+    (English, "the and was were is to of for with it we our very but not this that had at my you they are in a i"),
+    (French, "le les et est très des du une pour dans nous pas avec était au qui il sont bien la de un à l mais"),
+    (German, "und der die das ist war sehr nicht mit ein eine für zu wir auch im es den auf waren gut sind in aber"),
+    (Italian, "il e è di che per molto non della con una un la le sono anche ma era nel alla ottima gli del in"),
+    (Spanish, "el y muy los las que es en con para una del por pero no la de un lo está estaba fue todo habitación"),
+    (Romanian, "si foarte este in cu nu pentru fost din sunt dar mai care pe la de un o ul au am era ca"),
+    (Turkish, "ve bir çok için bu ama daha iyi güzel otel oda yok değil gibi her olarak da de ile temiz biraz"),
+    (Russian, "и в не на очень с что но все было есть для это отель из был были как к номер от"),
+    (Portuguese, "o e muito não com uma um os do da em foi é que para de no na mas bom boa são quarto ótimo"),
+    (Dutch, "het een en van is niet zeer met voor op te zijn erg maar ook dat de heel goed kamer er wij"),
+    (Polish, "w na nie z się jest bardzo do że ale był było dla od jak oraz pokój"),
+    (Indonesian, "dan yang di tidak sangat dengan untuk ada saya ini itu juga dari ke bagus tapi sudah"),
+    (Scandinavian, "och og är er att det som på med för til inte ikke var mycket meget vi jeg jag av en et"),
+    (Ukrainian, "і та дуже що це було був є для з але від як готель в не на"),
+];
+
+const WORDS_CONSULTED: usize = 60;
+const SLOTS: usize = 4096;
+
+/// Open addressing: a word's hash, and one vote in the byte of each language that lists it.
+static VOTES: LazyLock<Vec<(u32, u128)>> = LazyLock::new(|| {
+    let mut table = vec![(0, 0); SLOTS];
+    for (position, (_, words)) in COMMON_WORDS.iter().enumerate() {
+        for hash in words.split(' ').map(hash_word) {
+            let slot = find(&table, hash);
+            table[slot] = (hash, table[slot].1 | 1 << (8 * position));
+        }
+    }
+    table
+});
+
+fn find(table: &[(u32, u128)], hash: u32) -> usize {
+    let mut slot = hash as usize % SLOTS;
+    while (table[slot].0 != hash) & (table[slot].0 != 0) {
+        slot = (slot + 1) % SLOTS;
+    }
+    slot
+}
+
+impl Language {
+    pub(super) fn of(tokens: &Tokens) -> Self {
+        let head = &tokens.list()[..tokens.list().len().min(WORDS_CONSULTED)];
+        let table = &VOTES[..];
+        let (mut votes, mut words, mut characters) = (0u128, 0, 0);
+        for token in head {
+            votes += table[find(table, token.hash)].1;
+            words += usize::from(token.kind == Kind::Word);
+            characters += usize::from(token.kind == Kind::Character);
+        }
+        if characters > words {
+            return Self::by_script(tokens.text());
+        }
+        let tally = COMMON_WORDS.iter().zip(votes.to_le_bytes());
+        // `max_by_key` keeps the last of equals, and ties should go to the earlier, commoner language.
+        match tally.rev().max_by_key(|&(_, votes)| votes) {
+            Some((&(language, _), votes)) if usize::from(votes) * 14 > words => language,
+            _ => Undetermined,
+        }
+    }
+
+    fn by_script(text: &str) -> Self {
+        let telling = text.chars().take(WORDS_CONSULTED).find_map(|c| match c {
+            '가'..='힣' => Some(Korean),
+            'ぁ'..='ゖ' => Some(Japanese),
+            'ก'..='๛' => Some(Thai),
+            _ => None,
+        });
+        telling.unwrap_or(Chinese)
+    }
+
+    pub(super) fn stemmer(self) -> Option<Stemmer> {
+        Some(Stemmer::create(match self {
+            English => Algorithm::English,
+            French => Algorithm::French,
+            German => Algorithm::German,
+            Italian => Algorithm::Italian,
+            Spanish => Algorithm::Spanish,
+            Romanian => Algorithm::Romanian,
+            Turkish => Algorithm::Turkish,
+            Russian => Algorithm::Russian,
+            Portuguese => Algorithm::Portuguese,
+            Dutch => Algorithm::Dutch,
+            _ => return None,
+        }))
+    }
+}
