@@ -64,7 +64,7 @@ CREATE TABLE runs (
     id INTEGER PRIMARY KEY, trained TEXT NOT NULL, kind TEXT NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL,
     known_fake INTEGER, known_genuine INTEGER, unlabelled INTEGER,
     reliably_fake INTEGER, reliably_genuine INTEGER, spies_accused REAL, fake_share REAL,
-    c REAL, gamma REAL, parameters TEXT,
+    linear_c REAL, c REAL, gamma REAL, parameters TEXT,
     accuracy REAL, precision REAL, recall REAL, f1 REAL, auc REAL, caught REAL, accused REAL,
     signal_weights TEXT, builtin_digest INTEGER
 );
@@ -127,7 +127,8 @@ WHERE t.reviews > 0;
 
 CREATE VIEW models AS
 SELECT id, trained, kind, state, reason, known_fake, known_genuine, unlabelled, reliably_fake, reliably_genuine,
-       spies_accused, fake_share, c, gamma, accuracy, precision, recall, f1, auc, caught, accused, parameters, signal_weights
+       spies_accused, fake_share, linear_c, c, gamma, accuracy, precision, recall, f1, auc, caught, accused, parameters,
+       signal_weights
 FROM runs;
 
 CREATE VIEW terms AS SELECT model, term, weight FROM model_terms;

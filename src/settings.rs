@@ -90,11 +90,10 @@ impl Origin {
     pub fn load(&self) -> Result<Settings, SettingsError> {
         let path = self.file.as_deref().unwrap_or(Path::new(SYSTEM_FILE));
         let variables = Environment::with_prefix("SHILLWATCH").prefix_separator("_").separator("__");
-        let lists = variables.list_separator(",").with_list_parse_key("svm.c").with_list_parse_key("svm.gamma");
         let mut settings: Settings = Config::builder()
             .add_source(File::from_str(DEFAULTS, FileFormat::Toml))
             .add_source(File::from(path).format(FileFormat::Toml).required(self.file.is_some()))
-            .add_source(lists.try_parsing(true))
+            .add_source(variables)
             .build()?
             .try_deserialize()?;
         if let Some(data) = &self.data {
@@ -134,7 +133,7 @@ impl Settings {
             ("spy.noise", (0.0..=0.5).contains(&self.spy.noise), "from 0 to 0.5"),
             ("spy.rounds", (1..=100).contains(&self.spy.rounds), "from 1 to 100"),
             ("spy.em_steps", self.spy.em_steps <= 50, "at most 50"),
-            ("svm.linear_c", grid(&[self.svm.linear_c.into()]), "from 0.0001 to 1000"),
+            ("svm.linear_c", grid(&self.svm.linear_c), "a list of numbers from 0.0001 to 1000"),
             ("svm.c", grid(&self.svm.c), "a list of numbers from 0.0001 to 1000"),
             ("svm.gamma", grid(&self.svm.gamma), "a list of numbers from 0.0001 to 1000"),
         ];

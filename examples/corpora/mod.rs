@@ -48,6 +48,6 @@ pub fn train_builtin<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Result<Mode
     let documents: Vec<Document> = rows.into_iter().map(document).collect();
     let mut options = Settings::default().learning();
     // Ten languages share one model, so each feature has few reviews behind it and needs less smoothing.
-    (options.svm.linear_c, options.bayes.k) = (3.0, 0.25);
+    (options.svm.linear_c, options.bayes.k) = (vec![3.0], 0.25);
     Ok(learn::train(&Corpus::new(&documents, &options), &options, ModelKind::BuiltIn)?.model)
 }

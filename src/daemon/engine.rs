@@ -239,6 +239,7 @@ impl Engine {
 
     pub(super) fn show(&mut self, activity: &str, done: u64, total: Option<u64>) {
         (self.setup.observer)(Progress::Working { activity, done, total });
+        tracing::debug!(activity, done);
         self.systemd.status(format!("{activity}; {} reviews stored", self.publisher.tally.reviews));
     }
 

@@ -96,10 +96,18 @@ impl Engine {
             all || ledger.digests[at as usize] == 0 && finished.contains(&SourceId(ledger.facts[at as usize].source))
         };
         let new: Vec<_> = outlook.changed.extract_if(.., is_new).collect();
-        let in_bulk = new.len() > ROWS_PER_STEP && new.len() * 3 > ledger.facts.len();
-        let indexes = if in_bulk { self.store.drop_verdict_indexes().await? } else { Vec::new() };
+        let most = |count: usize| count > ROWS_PER_STEP && count * 3 > ledger.facts.len();
+        let (most_are_new, most_will_change) = (most(new.len()), most(outlook.changed.len()));
+        if most_are_new {
+            self.store.set_indexes_aside(true).await?;
+        }
         self.store.write_verdicts(ledger, &outlook, &new).await?;
-        self.store.restore_indexes(indexes).await?;
+        if most_are_new {
+            self.store.restore_indexes().await?;
+        }
+        if most_will_change && !self.ingest.is_busy() {
+            self.store.set_indexes_aside(false).await?;
+        }
         self.store.write_item_totals(ledger, std::mem::take(&mut outlook.items)).await?;
         self.store.write_signal_kinds(outlook.weights()).await?;
         self.publisher.tally = outlook.tally;
@@ -128,6 +136,7 @@ impl Engine {
             return Ok(());
         }
         self.publisher.due = false;
+        self.store.restore_indexes().await?;
         if self.rescore_from.is_none() {
             self.publisher.settled = true;
             self.store.set(Key::Settled, Some(self.edition.signature())).await?;

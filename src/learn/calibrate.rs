@@ -15,6 +15,8 @@ const RATES: [f32; 7] = [0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.004];
 /// A rate is read from the data only where this many genuine reviews lie beyond it.
 const MIN_BEYOND: f32 = 4.0;
 pub const USUAL_FAKE_SHARE: f32 = 0.05;
+/// How far the share of fakes is expected to stray from that.
+const SHARE_SPREAD: f32 = 0.1;
 
 /// Platt's sigmoid for weighted decisions, with his soft targets so that separable data gives finite odds.
 pub fn platt(decisions: &[(f32, bool, f32)]) -> [f32; 2] {
@@ -103,5 +105,10 @@ pub fn fake_share(fake: &[f32], genuine: &[f32], stream: &[f32]) -> f32 {
     let median = quantile(fake.iter().copied(), 0.5);
     let above =
         |scores: &[f32]| scores.iter().filter(|&&score| score > median).count() as f32 / scores.len().max(1) as f32;
-    ((above(stream) - above(genuine)) / (0.5 - above(genuine)).max(0.05)).clamp(0.01, 0.5)
+    let (in_stream, in_genuine) = (above(stream), above(genuine));
+    let gap = (0.5 - in_genuine).max(0.05);
+    // A weak model tells little: its estimate is moved by chance, and by any difference between the two sources.
+    let noise = in_stream / stream.len() as f32 + in_genuine / genuine.len().max(1) as f32 + (in_genuine / 2.0).powi(2);
+    let trust = SHARE_SPREAD.powi(2) / (SHARE_SPREAD.powi(2) + noise / (gap * gap));
+    (trust * (in_stream - in_genuine) / gap + (1.0 - trust) * USUAL_FAKE_SHARE).clamp(0.01, 0.5)
 }

@@ -33,6 +33,11 @@ pub fn auc(scored: &[(f32, bool)]) -> Option<f32> {
         as f32)
 }
 
+/// The position of the best AUC in a grid search. A later choice must win by more than another split would change.
+pub fn clear_winner(areas: &[f32]) -> usize {
+    (0..areas.len()).fold(0, |best, next| if areas[next] > areas[best] + 0.003 { next } else { best })
+}
+
 fn bin(score: f32, bins: usize) -> usize {
     ((score * bins as f32) as usize).min(bins - 1)
 }

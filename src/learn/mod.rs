@@ -54,6 +54,7 @@ pub struct Card {
     pub known_genuine: usize,
     pub unlabelled: usize,
     pub spy: Option<SpyFigures>,
+    pub linear_c: Option<f64>,
     pub c: Option<f64>,
     pub gamma: Option<f64>,
     /// Out of fold, against the user's labels only.

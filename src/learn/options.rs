@@ -46,7 +46,28 @@ pub struct SpyOptions {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SvmOptions {
-    pub linear_c: f32,
+    #[serde(deserialize_with = "one_or_more")]
+    pub linear_c: Vec<f64>,
+    #[serde(deserialize_with = "one_or_more")]
     pub c: Vec<f64>,
+    #[serde(deserialize_with = "one_or_more")]
     pub gamma: Vec<f64>,
+}
+
+/// A variable such as `SHILLWATCH_SVM__C=1` gives a bare number, and `0.3,3` gives text.
+fn one_or_more<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a number or a list of numbers")]
+    enum Grid {
+        One(f64),
+        List(Vec<f64>),
+        Text(String),
+    }
+    match Grid::deserialize(deserializer)? {
+        Grid::One(value) => Ok(vec![value]),
+        Grid::List(values) => Ok(values),
+        Grid::Text(text) => {
+            text.split(',').map(|value| value.trim().parse().map_err(serde::de::Error::custom)).collect()
+        }
+    }
 }

@@ -6,15 +6,13 @@ use ndarray::{Array1, Array2, aview1};
 use rayon::prelude::*;
 
 use super::lengths::Example;
-use super::metrics::auc;
+use super::metrics::{auc, clear_winner};
 use super::{Corpus, Options};
 use crate::model::{Surface, Views};
 
 /// linfa-svm builds the whole kernel matrix and takes no row weights, so it gets a weighted sample.
 const SAMPLE: usize = 1000;
 const SEARCH_FOLDS: usize = 3;
-/// The grid is walked from the smoothest fit, and a rougher one must win by this much AUC.
-const MARGIN: f32 = 0.002;
 
 pub struct Point {
     pub at: Views,
@@ -46,8 +44,7 @@ pub fn fit(corpus: &Corpus, examples: &[Example], views: &[Views], options: &Opt
     let grid: Vec<_> =
         options.svm.gamma.iter().flat_map(|&gamma| options.svm.c.iter().map(move |&c| (c, gamma))).collect();
     let scores: Vec<f32> = grid.par_iter().map(|&(c, gamma)| held_out_auc(&points, c, gamma)).collect();
-    let best = (0..grid.len()).fold(0, |best, next| if scores[next] > scores[best] + MARGIN { next } else { best });
-    let (c, gamma) = grid[best];
+    let (c, gamma) = grid[clear_winner(&scores)];
     let svc = svc(&points.iter().collect::<Vec<_>>(), c, gamma)?;
     Ok(Fitted { surface: Surface::tabulate(mean, spread, |at| decide(&svc, at)), c, gamma })
 }

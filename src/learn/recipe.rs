@@ -1,11 +1,11 @@
 //! The whole recipe for a model learnt from labels: spies, matched lengths, two views, an RBF SVC, calibration.
 
 use super::lengths::{Example, matched};
-use super::metrics::{Metrics, Outcome, histogram, quantile};
+use super::metrics::{Metrics, Outcome, auc, clear_winner, histogram, quantile};
 use super::spy::{self, Inferred};
 use super::views::{Linear, out_of_fold};
 use super::{Card, Corpus, LearnError, Options, Role, Trained, calibrate, rbf, terms};
-use crate::model::{Anchor, Model, ModelKind, sigmoid};
+use crate::model::{Anchor, Model, ModelKind, Views, sigmoid};
 use crate::review::Label;
 use crate::text::Shape;
 
@@ -13,6 +13,9 @@ use crate::text::Shape;
 pub const MIN_CLASS: usize = 20;
 /// The false alarm rate at which a model's card reports what it catches.
 const CARD_RATE: f32 = 0.01;
+
+/// Standard errors taken off the estimate of how many fakes the stream holds.
+const THRESHOLD_CAUTION: f32 = 0.7;
 
 /// `kind` is [`ModelKind::BuiltIn`] for a model that will be adapted later.
 pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trained, LearnError> {
@@ -37,20 +40,28 @@ pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trai
         matched(corpus, &fake, &genuine)
     };
     let examples = examples_without(corpus.folds);
-    let fit = |examples: &[Example]| Linear::fit(corpus, examples, options);
-    let (views, linear) = rayon::join(|| out_of_fold(corpus, examples_without, fit), || fit(&examples));
+    let views_at =
+        |cost| out_of_fold(corpus, examples_without, |examples| Linear::fit(corpus, examples, options, cost));
+    let mut tried: Vec<Vec<Views>> = options.svm.linear_c.iter().map(|&cost| views_at(cost)).collect();
+    let area = |views: &Vec<Views>| {
+        auc(&examples.iter().map(|example| (views[example.row][0], example.fake)).collect::<Vec<_>>())
+    };
+    let best = clear_winner(&tried.iter().map(|views| area(views).unwrap_or(0.0)).collect::<Vec<_>>());
+    let (views, linear_c) = (tried.swap_remove(best), options.svm.linear_c[best]);
+    let linear = Linear::fit(corpus, &examples, options, linear_c);
     let rbf::Fitted { surface, c, gamma } = rbf::fit(corpus, &examples, &views, options)?;
     let decisions: Vec<f32> = views.iter().map(|&views| surface.at(views)).collect();
 
     let trusted_fake = trusted(corpus, Label::Fake).unwrap_or_else(|| known_fake.clone());
     let trusted_genuine = trusted(corpus, Label::Genuine);
-    let reference = match &trusted_genuine {
+    let reference = |caution| match &trusted_genuine {
         Some(rows) => rows.clone(),
-        None if spying => stand_ins(&decisions, &trusted_fake, &stream),
+        None if spying => stand_ins(&decisions, &trusted_fake, &stream, caution),
         None => known_genuine.clone(),
     };
+    // The probability takes the best estimate. The thresholds take a cautious one, as an error there accuses guests.
+    let (weighted, reference) = (matched(corpus, &trusted_fake, &reference(0.0)), reference(THRESHOLD_CAUTION));
     enough(reference.len(), "genuine reviews to set thresholds from")?;
-    let weighted = matched(corpus, &trusted_fake, &reference);
     let platt = calibrate::platt(&weighted.iter().map(|e| (decisions[e.row], e.fake, e.weight)).collect::<Vec<_>>());
     let log_odds: Vec<f32> = decisions.iter().map(|decision| platt[0] * decision + platt[1]).collect();
     let odds_of = |rows: &[usize]| rows.iter().map(|&row| log_odds[row]).collect::<Vec<_>>();
@@ -80,6 +91,7 @@ pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trai
     };
     let card = Card {
         spy: spying.then(|| inferred[corpus.folds].figures()),
+        linear_c: Some(linear_c),
         c: Some(c),
         gamma: Some(gamma),
         ..Card::default()
@@ -104,12 +116,13 @@ fn trusted(corpus: &Corpus, label: Label) -> Option<Vec<usize>> {
 /// Stands in for known-genuine reviews: the stream, less one look-alike for each fake estimated to be in it.
 ///
 /// The reliably genuine alone are the easy ones, and thresholds set from them would accuse far too many.
-fn stand_ins(scores: &[f32], fake: &[usize], stream: &[usize]) -> Vec<usize> {
+fn stand_ins(scores: &[f32], fake: &[usize], stream: &[usize], caution: f32) -> Vec<usize> {
     let of = |rows: &[usize]| rows.iter().map(|&row| scores[row]).collect::<Vec<_>>();
     let mut fake_scores = of(fake);
     fake_scores.sort_by(|a, b| b.total_cmp(a));
     let median = fake_scores[fake.len() / 2];
     let hidden = 2.0 * stream.iter().filter(|&&row| scores[row] > median).count() as f32;
+    let hidden = hidden * (1.0 - caution / (fake.len() as f32).sqrt());
     let mut ranked = stream.to_vec();
     ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     let mut removed = 0.0;

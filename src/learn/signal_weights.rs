@@ -11,8 +11,9 @@ const PULL: f32 = 3.0;
 /// A field that one class has this much more often than the other is a shortcut to the label, not evidence.
 const MAX_IMBALANCE: f32 = 0.25;
 const MIN_GAIN: f32 = 0.002;
-const TEXT: usize = Signal::ALL.len();
-const BIAS: usize = TEXT + 1;
+/// Where each kind of weight starts in the flat list: signals, then fields, then the text.
+const FIELDS: usize = Signal::ALL.len();
+const TEXT: usize = FIELDS + Fields::KINDS;
 
 /// A review with a label from its folder.
 pub struct Labelled {
@@ -27,27 +28,31 @@ pub struct Labelled {
 pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWeights, String)> {
     let class = |fake| reviews.iter().filter(move |review| review.fake == fake);
     let sizes = [false, true].map(|fake| class(fake).count());
-    let learnable = |signal: Signal| {
-        let having = [false, true].map(|fake| class(fake).filter(|review| review.fields.cover(signal.needs())).count());
+    let balanced = |needed: Fields| {
+        let having = [false, true].map(|fake| class(fake).filter(|review| review.fields.cover(needed)).count());
         let [genuine, fake] = [0, 1].map(|side| having[side] as f32 / sizes[side] as f32);
         having[0].min(having[1]) >= MIN_CLASS && (genuine - fake).abs() <= MAX_IMBALANCE
     };
-    let learnable = Signal::ALL.map(learnable);
-    if !learnable.contains(&true) {
+    let needs = Signal::ALL.map(Signal::needs).into_iter().chain((0..Fields::KINDS).map(|bit| Fields(1 << bit)));
+    let learnable: Vec<bool> = needs.map(balanced).collect();
+    if !learnable[..FIELDS].contains(&true) {
         return None;
     }
     let observe = |review: &Labelled| Observation {
-        inputs: (review.signals.iter().filter(|&signal| learnable[signal as usize]))
-            .map(|signal| (signal as usize, 1.0))
-            .chain([(TEXT, review.text_evidence), (BIAS, 1.0)])
+        inputs: (review.signals.iter().map(|signal| signal as usize))
+            .chain(review.fields.iter().map(|field| FIELDS + field))
+            .filter(|&at| learnable[at])
+            .map(|at| (at, 1.0))
+            .chain([(TEXT, review.text_evidence)])
             .collect(),
         target: f32::from(review.fake),
         weight: reviews.len() as f32 / 2.0 / sizes[usize::from(review.fake)] as f32,
     };
-    let flat = |weights: &SignalWeights| [&weights.signals[..], &[weights.text, weights.bias]].concat();
+    let flat = |weights: &SignalWeights| {
+        [&Signal::ALL.map(|signal| weights.of(signal))[..], &weights.fields, &[weights.text]].concat()
+    };
     let defaults = flat(&SignalWeights::default());
-    let pull: Vec<f32> =
-        learnable.iter().map(|&free| if free { PULL } else { f32::INFINITY }).chain([PULL, 0.1]).collect();
+    let pull: Vec<f32> = learnable.iter().map(|&free| if free { PULL } else { f32::INFINITY }).chain([PULL]).collect();
     let fit = |without: Option<usize>| {
         let used = reviews.iter().enumerate().filter(|(at, _)| Some(at % FOLDS) != without);
         logistic::fit(&used.map(|(_, review)| observe(review)).collect::<Vec<_>>(), &defaults, &pull)
@@ -64,7 +69,11 @@ pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWei
         return None;
     }
     let fitted = fit(None);
-    let weights = SignalWeights { signals: fitted[..TEXT].to_vec(), text: fitted[TEXT].max(0.0), bias: fitted[BIAS] };
+    let weights = SignalWeights {
+        signals: fitted[..FIELDS].to_vec(),
+        fields: std::array::from_fn(|field| fitted[FIELDS + field]),
+        text: fitted[TEXT].max(0.0),
+    };
     Some((
         weights,
         format!("signal weights learnt: held-out AUC {learnt:.3}, against {by_default:.3} with the defaults"),

@@ -109,7 +109,7 @@ fn likeness_to_fakes(corpus: &Corpus, options: &Options) -> Vec<Vec<f32>> {
     let score = |pair: &[usize; 2]| {
         let (held, used): (Vec<Example>, Vec<Example>) =
             examples.iter().partition(|example| pair.contains(&corpus.rows[example.row].fold));
-        let fit = Linear::fit(corpus, &used, options);
+        let fit = Linear::fit(corpus, &used, options, options.svm.linear_c[0]);
         let views: Vec<_> = held.iter().map(|example| fit.views(&corpus.rows[example.row].columns)).collect();
         let (mean, spread) = super::rbf::standardisation(&views);
         let margin = move |views| Surface::standardise(mean, spread, views)[0];

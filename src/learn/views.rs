@@ -14,7 +14,7 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub fn fit(corpus: &Corpus, examples: &[Example], options: &Options) -> Self {
+    pub fn fit(corpus: &Corpus, examples: &[Example], options: &Options, cost: f64) -> Self {
         let columns = |example: &Example| &corpus.rows[example.row].columns[..];
         let mut rows_with = vec![0u32; corpus.width()];
         let mut counts = Counts::new(corpus.width());
@@ -29,7 +29,7 @@ impl Linear {
         let case = |example| Case {
             input: Input::Present(columns(example)),
             fake: example.fake,
-            cost: example.weight * options.svm.linear_c,
+            cost: example.weight * cost as f32,
         };
         svm.fit(&examples.iter().map(case).collect::<Vec<_>>(), Loss::SquaredHinge, options.seed);
         Self { svm, bayes: counts.fit(options.bayes, |column| used(rows_with[column])) }

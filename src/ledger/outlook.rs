@@ -131,8 +131,7 @@ impl Outlook {
     pub fn assessment(&self, fact: &Fact, at: usize) -> Option<Assessment<'_>> {
         let (Weighing { weights, prior_log_odds }, evidence) = (&self.weighing, &self.evidence);
         let found = (evidence.signals[at], evidence.findings(at));
-        fact.has(Trait::Live)
-            .then(|| Assessment::new(fact.opinion(), found, self.roles[at].label(), weights, *prior_log_odds))
+        fact.has(Trait::Live).then(|| Assessment::new(fact, found, self.roles[at].label(), weights, *prior_log_odds))
     }
 
     pub fn weights(&self) -> &SignalWeights {

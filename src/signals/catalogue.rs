@@ -46,6 +46,13 @@ impl Fields {
     pub const COUNT: u8 = 16;
     pub const VERIFIED: u8 = 32;
 
+    pub const KINDS: usize = 6;
+
+    /// The bit numbers of the fields present.
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        (0..Self::KINDS).filter(move |bit| self.0 >> bit & 1 == 1)
+    }
+
     pub fn cover(self, needed: Self) -> bool {
         self.0 & needed.0 == needed.0
     }
@@ -148,13 +155,17 @@ pub(super) fn own_signals(fact: &Fact) -> SignalSet {
 pub struct SignalWeights {
     pub signals: Vec<f32>,
     pub text: f32,
-    /// Learnt beside the weights, and so added only where a review has signals.
-    pub bias: f32,
+    /// Added for each field that a review has, so that having a field and no signal from it is evidence too.
+    pub fields: [f32; Fields::KINDS],
 }
 
 impl Default for SignalWeights {
     fn default() -> Self {
-        Self { signals: Signal::ALL.iter().map(|signal| signal.entry().1).collect(), text: 1.0, bias: 0.0 }
+        Self {
+            signals: Signal::ALL.iter().map(|signal| signal.entry().1).collect(),
+            text: 1.0,
+            fields: Default::default(),
+        }
     }
 }
 

@@ -32,10 +32,8 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn gather(facts: &[Fact], sketches: &[Sketch]) -> Self {
-        let (copies, ((bursts, deviating), (habits, alone))) = rayon::join(
-            || copies::find(facts, sketches),
-            || rayon::join(|| items::find(facts), || authors::find(facts)),
-        );
+        let (copies, ((bursts, deviating), (habits, alone))) =
+            rayon::join(|| copies::find(facts, sketches), || (items::find(facts), authors::find(facts)));
         let mut signals: Vec<SignalSet> = facts.iter().map(catalogue::own_signals).collect();
         deviating.into_iter().for_each(|at| signals[at as usize].insert(Signal::RatingDeviation));
         alone.ones().for_each(|at| signals[at].insert(Signal::OneReviewAuthor));

@@ -1,6 +1,6 @@
 //! Weighs the words, the signals and the user's label into `risk`, `verdict` and `reason`.
 
-use super::{Finding, Signal, SignalSet, SignalWeights};
+use super::{Fact, Finding, Signal, SignalSet, SignalWeights};
 use crate::model::{Ground, Opinion, sigmoid};
 use crate::review::{Label, Verdict};
 
@@ -18,14 +18,14 @@ impl<'a> Assessment<'a> {
     /// Only copies make a review `likely_fake` without its words. A burst or a ring does so beside suspicious words,
     /// which honest reviews meet together too rarely to move the false alarm rate. Being new, brief or angry never does.
     pub fn new(
-        opinion: Opinion,
+        fact: &Fact,
         (signals, findings): (SignalSet, &'a [Finding]),
         label: Option<Label>,
         weights: &SignalWeights,
         prior_log_odds: f32,
     ) -> Self {
         let from_signals: f32 = signals.iter().map(|signal| weights.of(signal)).sum();
-        let bias = if signals == SignalSet::default() { 0.0 } else { weights.bias };
+        let (opinion, bias) = (fact.opinion(), fact.fields().iter().map(|field| weights.fields[field]).sum::<f32>());
         let risk = sigmoid(prior_log_odds + weights.text * opinion.evidence + from_signals + bias);
         let copied = findings.iter().any(|finding| matches!(finding, Finding::Copy { earliest: false, .. }));
         let concerted = signals.has(Signal::Burst) || signals.has(Signal::Ring);

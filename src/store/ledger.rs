@@ -82,6 +82,10 @@ impl Store {
         let (changes, now) = (std::mem::take(&mut ledger.changes), jiff::Timestamp::now().as_second());
         self.write_rows(("INSERT OR FAIL INTO reviews", 14, ""), changes.added, |b, row| bind_review(b, row, now))
             .await?;
+        let items: Vec<_> = changes.rewritten.iter().map(|row| (row.id.0, ledger.facts[row.id.index()].item)).collect();
+        let moved = ") AS new WHERE id = new.column1 AND item IS NOT new.column2";
+        let update = ("UPDATE verdicts SET item = new.column2 FROM (", 2, moved);
+        self.write_rows(update, items, |b, (id, item)| _ = b.bind(id).bind((item != 0).then_some(item))).await?;
         let correct = "ON CONFLICT (id) DO UPDATE SET record = coalesce(nullif(excluded.record, 0), record), \
             (source_id, site, author, posted, rating, verified, author_reviews, url, title, text) = \
             (excluded.source_id, excluded.site, excluded.author, excluded.posted, excluded.rating, excluded.verified, \

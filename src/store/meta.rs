@@ -16,6 +16,8 @@ pub enum Key {
     WeightsFrom,
     /// What is left to do before `forget` has left no trace.
     Scrub,
+    /// The definitions of indexes that are dropped while most verdicts are rewritten.
+    IndexesAside,
 }
 
 pub(super) fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {

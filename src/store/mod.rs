@@ -125,7 +125,8 @@ impl Store {
             // A power cut may lose the last commits, together with the progress that says they were made.
             .synchronous(sqlx::sqlite::SqliteSynchronous::Normal)
             .busy_timeout(Duration::from_millis(500))
-            .pragma("cache_size", "-49152")
+            .pragma("cache_size", "-24576")
+            .pragma("threads", "1")
             .pragma("wal_autocheckpoint", "4096")
             .pragma("journal_size_limit", "134217728");
         let mut db = options.connect().await?;

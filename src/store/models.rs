@@ -44,7 +44,7 @@ impl Store {
         let (spy, metrics) =
             (card.as_ref().and_then(|card| card.spy), card.as_ref().and_then(|card| card.metrics.as_ref()));
         let id: u32 = sqlx::query_scalar("SELECT coalesce(max(id), 0) + 1 FROM runs").fetch_one(&mut self.db).await?;
-        self.write_rows(("INSERT INTO runs", 24, ""), [()], |b, ()| {
+        self.write_rows(("INSERT INTO runs", 25, ""), [()], |b, ()| {
             let count = |count: Option<usize>| count.map(|count| count as i64);
             b.bind(id)
                 .bind(format!("{:.0}", jiff::Timestamp::now()))
@@ -57,6 +57,7 @@ impl Store {
             b.bind(count(spy.map(|spy| spy.reliably_fake))).bind(count(spy.map(|spy| spy.reliably_genuine)));
             b.bind(spy.and_then(|spy| spy.spies_accused).map(rounded))
                 .bind(model.map(|model| rounded(model.fake_share)));
+            b.bind(card.and_then(|c| c.linear_c));
             b.bind(card.and_then(|c| c.c))
                 .bind(card.and_then(|c| c.gamma))
                 .bind(card.and_then(|c| c.options.as_ref()).map(to_json));

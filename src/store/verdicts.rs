@@ -3,10 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::bulk::Binder;
-use super::{Result, Store};
+use super::{Key, Result, Store};
 use crate::ledger::{DIGESTS_PER_PAGE, ItemTotals, Ledger, Outlook};
 use crate::review::{Label, ReviewId};
 use crate::signals::{Signal, SignalWeights};
+
+/// The item is left alone, so that its index is. It changes with the review's own row.
+const UPDATE_VERDICT: &str = "ON CONFLICT (id) DO UPDATE SET (model, text_score, risk, verdict, signals, campaign, label, reason) = \
+    (excluded.model, excluded.text_score, excluded.risk, excluded.verdict, excluded.signals, excluded.campaign, \
+    excluded.label, excluded.reason)";
 
 /// An `f32` to the digits it really has, so that it prints as 0.25 and not 0.2500000037.
 pub fn rounded(value: f32) -> f64 {
@@ -32,7 +37,7 @@ impl Store {
         for chunk in changed.chunks(20_000) {
             let rows: Vec<_> = chunk.iter().filter_map(assess).collect();
             let present = |number: u32| (number != 0).then_some(number);
-            self.write_rows(("REPLACE INTO verdicts", 10, ""), &rows, |b, (id, fact, found)| {
+            self.write_rows(("INSERT INTO verdicts", 10, UPDATE_VERDICT), &rows, |b, (id, fact, found)| {
                 b.bind(id).bind(present(fact.item)).bind(present(fact.model)).bind(found.opinion.score.map(rounded));
                 b.bind(rounded(found.risk)).bind(found.verdict as u8).bind(found.signals.0);
                 b.bind(found.campaign().map(|id| id.0)).bind(found.label.map(Label::as_str)).bind(found.reason());
@@ -66,22 +71,24 @@ impl Store {
         self.delete_findings(ids).await
     }
 
-    /// Drops the indexes of `verdicts` and returns their SQL. Sorting once is quicker than inserting most of the rows
-    /// one by one, and no reader sees the table without them.
-    pub async fn drop_verdict_indexes(&mut self) -> Result<Vec<String>> {
+    /// Drops the index on `risk`, and with `all` that on `item`, until [`Self::restore_indexes`]. Sorting once is far
+    /// quicker than moving most of the rows one by one.
+    pub async fn set_indexes_aside(&mut self, all: bool) -> Result<()> {
         self.begin().await?;
-        let list = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND name IN ('verdicts_by_risk', 'verdicts_by_item')";
-        let (names, definitions): (Vec<String>, Vec<String>) =
-            sqlx::query_as(list).fetch_all(&mut self.db).await?.into_iter().unzip();
-        for name in names {
+        let list =
+            "SELECT name, sql FROM sqlite_master WHERE name = 'verdicts_by_risk' OR (? AND name = 'verdicts_by_item')";
+        let mut aside: Vec<String> = self.get(Key::IndexesAside).await?.unwrap_or_default();
+        for (name, definition) in sqlx::query_as::<_, (String, String)>(list).bind(all).fetch_all(&mut self.db).await? {
             self.run_built(format!("DROP INDEX {name}")).await?;
+            aside.push(definition);
         }
-        Ok(definitions)
+        self.set(Key::IndexesAside, Some(aside)).await
     }
 
-    pub async fn restore_indexes(&mut self, definitions: Vec<String>) -> Result<()> {
-        self.run("PRAGMA threads = 2").await?;
-        for definition in definitions {
+    pub async fn restore_indexes(&mut self) -> Result<()> {
+        let Some(aside) = self.get::<Vec<String>>(Key::IndexesAside).await? else { return Ok(()) };
+        self.set(Key::IndexesAside, None::<()>).await?;
+        for definition in aside {
             self.run_built(definition).await?;
         }
         Ok(())
