@@ -74,7 +74,7 @@ impl Engine {
         folder.create_file(&folder.database())?;
         let mut store = Store::open_writer(&folder.database()).await?;
         let edition = match Edition::load(Some(&mut store), &setup.settings).await {
-            // A command must be able to activate another model. Any other request is refused in `answer`.
+            // A command must be able to activate another model. Any other request is refused in `recover`.
             Err(StoreError::Model(..)) if mode == Mode::Command => Edition::load(None, &setup.settings).await?,
             loaded => loaded?,
         };
@@ -125,6 +125,12 @@ impl Engine {
 
     /// Returns only with an error that waiting will not cure.
     pub async fn run(&mut self) -> StoreError {
+        // What a command's engine does depends on its request.
+        if self.mode == Mode::Command
+            && let Some(request) = self.messages.recv().await
+        {
+            self.receive(request);
+        }
         loop {
             while let Ok(message) = self.messages.try_recv() {
                 self.receive(message);

@@ -96,7 +96,8 @@ pub struct Name {
 impl Name {
     pub fn new(name: &str) -> Self {
         let mut parsed = Self { inherited: name.starts_with(PARENT), ..Self::default() };
-        for word in words(name) {
+        // Feeds converted from XML keep each value under `label`.
+        for word in words(name.strip_suffix(".label").unwrap_or(name)) {
             match (word.parse(), meanings_of(&word)) {
                 (Ok(number), _) => parsed.number = Some(number),
                 (_, Some(meanings)) => parsed.meanings |= meanings,

@@ -148,7 +148,9 @@ fn has_own_text(object: &Object) -> bool {
 
 fn is_review(value: &Value) -> bool {
     let telling = |(key, value): (&String, &Value)| match value {
-        Value::Object(_) => !Name::new(key).has(names::REPLY | names::NOISE) && is_review(value),
+        Value::Object(inner) if !inner.contains_key("label") => {
+            !Name::new(key).has(names::REPLY | names::NOISE) && is_review(value)
+        }
         _ => names_text(&Name::new(key)),
     };
     value.as_object().is_some_and(|object| object.iter().any(telling))

@@ -52,6 +52,8 @@ pub struct Corpus<'a> {
     pub rows: Vec<Row>,
     /// The feature of each column, ascending.
     pub(super) features: Vec<Feature>,
+    /// How many rows have each column.
+    pub(super) counts: Vec<u32>,
     pub(super) folds: usize,
 }
 
@@ -95,7 +97,7 @@ impl<'a> Corpus<'a> {
         let (mut rows, sketches): (Vec<Row>, Vec<Sketch>) = read.into_iter().unzip();
         let surplus = deal(&mut rows, &sketches, options);
         rows.retain(|row| !surplus.contains(&row.document));
-        Self { documents, rows, features: Vec::new(), folds: options.folds }
+        Self { documents, rows, features: Vec::new(), counts: Vec::new(), folds: options.folds }
     }
 
     fn number(&mut self, features: Vec<Feature>) {
@@ -103,6 +105,8 @@ impl<'a> Corpus<'a> {
         self.rows.par_iter_mut().for_each(|row| {
             row.columns = row.columns.iter().filter_map(|feature| columns.get(feature).copied()).collect();
         });
+        self.counts = vec![0; features.len()];
+        self.rows.iter().flat_map(|row| &row.columns).for_each(|&column| self.counts[column as usize] += 1);
         self.features = features;
     }
 

@@ -19,6 +19,8 @@ use crate::review::Label;
 const VOTES_NEEDED: f32 = 0.8;
 /// Naive Bayes on fewer known-genuine reviews than this vetoes too many real fakes, so it is not asked.
 const MIN_VOTERS: usize = 200;
+/// The mixture is scored by a model fitted to it, in which a rare feature would only vote for the review it is in.
+const COMMON: u32 = 20;
 /// Below this quantile of the fake spies a review is reliably genuine.
 const GENUINE_BELOW: f32 = 0.12;
 /// Above this one a candidate is reliably fake.
@@ -172,7 +174,7 @@ fn mixture_scores(corpus: &Corpus, examples: &[Example], options: &Options) -> V
         for (example, &odds) in mixture.iter().zip(&log_odds) {
             counts.add(columns(example), example.weight, sigmoid(odds));
         }
-        let bayes = counts.fit(options.bayes, |_| true);
+        let bayes = counts.fit(options.bayes, |column| corpus.counts[column] >= COMMON);
         log_odds = mixture.iter().map(|example| bayes.log_odds(columns(example))).collect();
     }
     let scaled = |(example, odds): (&Example, f32)| (example.row, odds / (columns(example).len().max(1) as f32).sqrt());

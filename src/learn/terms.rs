@@ -11,17 +11,15 @@ const EACH_WAY: usize = 100;
 const MIN_REVIEWS: u32 = 10;
 
 pub fn telling(corpus: &Corpus, model: &Model) -> Vec<Term> {
-    let mut rows_with = vec![0u32; corpus.width()];
     let mut example = vec![0; corpus.width()];
     for (at, row) in corpus.rows.iter().enumerate() {
         for &column in &row.columns {
-            rows_with[column as usize] += 1;
             example[column as usize] = at;
         }
     }
     let weight = model.weights.lookup();
     let mut ranked: Vec<(f32, usize)> = (0..corpus.width())
-        .filter(|&column| rows_with[column] >= MIN_REVIEWS)
+        .filter(|&column| corpus.counts[column] >= MIN_REVIEWS)
         .map(|column| (model.push(weight(corpus.features[column])), column))
         .collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));

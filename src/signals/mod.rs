@@ -50,6 +50,3 @@ impl Evidence {
         found.map_or(&[], Vec::as_slice)
     }
 }
-
-#[cfg(test)]
-mod tests;

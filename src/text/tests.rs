@@ -1,1 +1,87 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use unicode_normalization::UnicodeNormalization;
 
+use super::*;
+
+fn read(text: &str) -> Analyzer {
+    let mut analyzer = Analyzer::default();
+    analyzer.read(text);
+    analyzer
+}
+
+fn digest(text: &str) -> u64 {
+    let analyzer = read(text);
+    let features: Vec<u8> = analyzer.features().iter().flat_map(|feature| feature.0.to_le_bytes()).collect();
+    let sketch = analyzer.sketch();
+    xxhash_rust::xxh3::xxh3_64(
+        &[&features, bytemuck::bytes_of(&sketch), &analyzer.shape().print.to_le_bytes()].concat(),
+    )
+}
+
+/// If these change, stored models and sketches are void: raise the model format version and write a migration.
+#[test]
+fn tokens_features_and_sketches_have_their_golden_values() {
+    assert_eq!(tokens::hash_word("hotel"), 0);
+    assert_eq!(digest("We LOVED the Harbour Inn's 2 rooms - uncharacteristically quiet, $120!"), 0);
+    assert_eq!(digest("Cameră curată și très calme. Номер чистый. 房间很干净 방이 깨끗해요"), 0);
+}
+
+#[test]
+fn typography_changes_no_feature() {
+    let plain = read("It's a \"café\" - really... good");
+    let decomposed: String = "It’s  a\u{a0}“café”\n– really… good".nfd().collect();
+    assert_eq!(plain.features(), read(&decomposed).features());
+}
+
+#[test]
+fn languages_are_told_apart() {
+    let cases = [
+        ("The room was clean and we slept well in it", Language::English),
+        ("La chambre était très propre et nous avons bien dormi", Language::French),
+        ("La habitación estaba muy limpia y el personal fue amable", Language::Spanish),
+        ("O quarto é muito limpo e os funcionários são simpáticos", Language::Portuguese),
+        ("Номер был очень чистый и все было хорошо", Language::Russian),
+        ("房间很干净，服务也很好", Language::Chinese),
+        ("部屋はとても綺麗でした", Language::Japanese),
+        ("Great location friendly staff", Language::Undetermined),
+    ];
+    for (text, language) in cases {
+        assert_eq!(read(text).shape().language, language, "{text}");
+    }
+}
+
+#[test]
+fn stemming_joins_the_forms_of_a_word() {
+    let [mut a, mut b] = ["we were walking to the stations", "we were walked to the station"].map(read);
+    assert_ne!(a.features(), b.features());
+    a.stem();
+    b.stem();
+    assert_eq!(a.features(), b.features());
+}
+
+#[test]
+fn escape_codes_are_not_printable() {
+    assert_eq!(one_line("a\x1b[2Jb\u{202e}c\nd"), "a [2Jb c d");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn spans_lie_in_order_within_any_text(text in "\\PC{0,200}") {
+        let analyzer = read(&text);
+        let mut end = 0;
+        for (span, _) in analyzer.features_by_token() {
+            prop_assert!(end <= span.start && analyzer.text().get(span.clone()).is_some_and(|token| !token.is_empty()));
+            end = span.end;
+        }
+    }
+
+    /// An invisible character sends a word down the character path.
+    #[test]
+    fn both_paths_give_the_same_features(words in prop::collection::vec("[A-Za-z0-9]{1,20}", 1..30)) {
+        let (vector, character) = (read(&words.join(" ")), read(&(words.join("\u{200b} ") + "\u{200b}")));
+        prop_assert_eq!(vector.features(), character.features());
+    }
+}

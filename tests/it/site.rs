@@ -1,0 +1,231 @@
+//! One throwaway installation, and the ways a user deals with it.
+
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row, SqliteConnection};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_shillwatch");
+/// The user and group `nobody`.
+pub const NOBODY: u32 = 65534;
+
+static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "still waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// A connection, as from someone's SQL shell.
+pub struct Shell(Option<SqliteConnection>);
+
+impl Shell {
+    pub fn open(path: &Path, read_only: bool) -> sqlx::Result<Self> {
+        RUNTIME.block_on(SqliteConnectOptions::new().filename(path).read_only(read_only).connect()).map(Some).map(Self)
+    }
+
+    /// Each row with its cells joined by `|`.
+    pub fn run(&mut self, sql: &str) -> sqlx::Result<Vec<String>> {
+        let rows = RUNTIME.block_on(sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(self.0.as_mut().unwrap()))?;
+        let cells = |row: &sqlx::sqlite::SqliteRow| {
+            (0..row.len()).map(|at| row.get_unchecked::<Option<String>, _>(at).unwrap_or_default()).collect::<Vec<_>>()
+        };
+        Ok(rows.iter().map(|row| cells(row).join("|")).collect())
+    }
+}
+
+impl Drop for Shell {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(|connection| RUNTIME.block_on(connection.close()));
+    }
+}
+
+pub struct Site {
+    pub root: tempfile::TempDir,
+    binary: PathBuf,
+    user: Option<u32>,
+}
+
+impl Site {
+    /// Automatic retraining is off unless a test turns it on.
+    pub fn new() -> Self {
+        let site = Self { root: tempfile::tempdir().unwrap(), binary: BINARY.into(), user: None };
+        site.configure("");
+        site
+    }
+
+    /// One whose commands run without root's power to read anything.
+    pub fn unprivileged() -> Self {
+        let mut site = Self::new();
+        if rustix::process::geteuid().is_root() {
+            (site.binary, site.user) = (site.path("shillwatch"), Some(NOBODY));
+            // By another process, so that no child of ours inherits the open file and makes it "busy".
+            assert!(Command::new("cp").arg(BINARY).arg(&site.binary).status().unwrap().success());
+            std::os::unix::fs::chown(site.root.path(), site.user, site.user).unwrap();
+            fs::set_permissions(site.root.path(), fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        site
+    }
+
+    pub fn configure(&self, toml: &str) {
+        let auto = if toml.contains("retrain.auto") { "" } else { "retrain.auto = false\n" };
+        fs::write(self.path("settings.toml"), format!("{auto}{toml}")).unwrap();
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.root.path().join(path)
+    }
+
+    pub fn inbox(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.path("data/inbox").join(path)
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.path("data/reviews.db")
+    }
+
+    /// Puts a file in the inbox in one step.
+    pub fn drop(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
+        let path = self.inbox(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(self.path("data/incoming"), bytes).unwrap();
+        fs::rename(self.path("data/incoming"), path).unwrap();
+    }
+
+    pub fn append(&self, path: &str, text: impl AsRef<[u8]>) {
+        let mut file = File::options().create(true).append(true).open(self.inbox(path)).unwrap();
+        std::io::Write::write_all(&mut file, text.as_ref()).unwrap();
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(&self.binary);
+        command
+            .args(args)
+            .args(["--config", "settings.toml"])
+            .current_dir(self.root.path())
+            .env_clear()
+            .stdin(Stdio::null());
+        self.user.iter().for_each(|&user| _ = command.uid(user).gid(user));
+        command
+    }
+
+    pub fn output(&self, args: &[&str]) -> Output {
+        self.command(args).output().unwrap()
+    }
+
+    /// Its stdout; it must succeed.
+    #[track_caller]
+    pub fn ok(&self, args: &[&str]) -> String {
+        let Output { status, stdout, stderr } = self.output(args);
+        assert!(status.success(), "{args:?}: {}{}", String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        String::from_utf8(stdout).unwrap()
+    }
+
+    /// All it printed; it must fail.
+    #[track_caller]
+    pub fn fails(&self, args: &[&str]) -> String {
+        let Output { status, stdout, stderr } = self.output(args);
+        assert!(!status.success(), "{args:?} succeeded");
+        String::from_utf8_lossy(&[stdout, stderr].concat()).into()
+    }
+
+    #[track_caller]
+    pub fn once(&self) -> String {
+        self.ok(&["run", "--once"])
+    }
+
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Vec<serde_json::Value> {
+        self.ok(&[args, &["--format", "jsonl"]].concat())
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    pub fn spawn(&self, mut command: Command) -> Daemon {
+        let log = File::create(self.path("log")).unwrap();
+        Daemon(command.stdout(File::create(self.path("out")).unwrap()).stderr(log).spawn().unwrap())
+    }
+
+    pub fn start(&self) -> Daemon {
+        let daemon = self.spawn(self.command(&["run"]));
+        self.wait_for_log("watching");
+        daemon
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.path("log")).unwrap()
+    }
+
+    #[track_caller]
+    pub fn wait_for_log(&self, text: &str) {
+        wait_until(&format!("the log says {text}"), || self.log().contains(text));
+    }
+
+    #[track_caller]
+    pub fn rows(&self, sql: &str) -> Vec<String> {
+        Shell::open(&self.database(), true).unwrap().run(sql).unwrap()
+    }
+
+    #[track_caller]
+    pub fn value(&self, sql: &str) -> String {
+        self.rows(sql).join("\n")
+    }
+
+    #[track_caller]
+    pub fn number(&self, sql: &str) -> f64 {
+        self.value(sql).parse().unwrap()
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, sql: &str, expected: &str) {
+        let answer =
+            || Shell::open(&self.database(), true).and_then(|mut shell| shell.run(sql)).map(|rows| rows.join("\n"));
+        wait_until(&format!("{sql} gives {expected}"), || answer().is_ok_and(|answer| answer == expected));
+    }
+
+    #[track_caller]
+    pub fn wait_for_reviews(&self, count: usize) {
+        self.wait_for("SELECT count(*) FROM results", &count.to_string());
+    }
+}
+
+/// Killed when dropped.
+pub struct Daemon(pub Child);
+
+impl Daemon {
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.0), signal).unwrap();
+    }
+
+    pub fn stop(mut self) -> ExitStatus {
+        self.signal(Signal::TERM);
+        self.0.wait().unwrap()
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        let io = fs::read_to_string(format!("/proc/{}/io", self.0.id())).unwrap();
+        io.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse().unwrap()
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
