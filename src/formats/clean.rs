@@ -131,6 +131,11 @@ fn without_read_more(text: &str) -> (&str, bool) {
     cut.map_or((text, false), |rest| (rest.trim_end(), true))
 }
 
+/// `Some` if the value has the full-width digits of East Asian keyboards.
+pub(super) fn with_plain_digits(value: &str) -> Option<String> {
+    (!value.is_ascii() && value.contains(|c| ('０'..='９').contains(&c))).then(|| value.nfkc().collect())
+}
+
 /// A name or other short field, on one line.
 pub(super) fn clean_name(raw: &str) -> Option<String> {
     let plain = plain(raw);

@@ -5,6 +5,7 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
+use super::clean::with_plain_digits;
 use crate::review::Posted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -90,6 +91,9 @@ pub fn from_parts(year: i64, month: i64, day: Option<i64>) -> Option<Posted> {
 pub fn parse(value: &str) -> Option<Spelled> {
     if value.len() > 120 {
         return None;
+    }
+    if let Some(plain) = with_plain_digits(value) {
+        return parse(&plain);
     }
     if value.as_bytes().get(4) == Some(&b'-') {
         let zoned = || value.parse::<Timestamp>().map(|moment| Offset::UTC.to_datetime(moment)).ok();

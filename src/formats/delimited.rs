@@ -93,7 +93,10 @@ impl Parser {
         let bytes = &self.cells[..ends.last().copied().unwrap_or(0)];
         match std::str::from_utf8(bytes) {
             Ok(text) => grid.row(&spans.map(|span| text.get(span).unwrap_or_default()).collect::<Vec<_>>(), sink),
-            Err(_) => grid.row(&spans.map(|span| String::from_utf8_lossy(&bytes[span])).collect::<Vec<_>>(), sink),
+            Err(_) => {
+                sink.met_invalid_bytes();
+                grid.row(&spans.map(|span| String::from_utf8_lossy(&bytes[span])).collect::<Vec<_>>(), sink)
+            }
         }
     }
 }

@@ -27,6 +27,21 @@ pub fn named_cells(row: &[String]) -> usize {
     if values == 0 || (row.len() > 6 && values * 4 < row.len() && named() > 2) { named() } else { 0 }
 }
 
+/// A row of totals under the table, or of units or dashes under its header.
+fn is_furniture<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    const TOTALS: [&str; 9] =
+        ["total", "totals", "sum", "average", "mean", "grand total", "summe", "gesamt", "moyenne"];
+    let mut filled = cells.filter(|cell| !cell.is_empty());
+    let is_unit = |cell: &str| {
+        cell.len() <= 14
+            && (cell.starts_with(['(', '[']) && cell.ends_with([')', ']']) && !cell.contains(['\'', '"'])
+                || cell.bytes().all(|byte| byte == b'-'))
+    };
+    let is_total = |cell: &str| TOTALS.iter().any(|word| word.eq_ignore_ascii_case(cell.trim_end_matches(':')));
+    filled.clone().all(is_unit)
+        || (filled.next().is_some_and(is_total) && filled.clone().next().is_some() && filled.all(is_number))
+}
+
 #[derive(Default)]
 pub struct Grid {
     opening: Vec<Result<Vec<String>, String>>,
@@ -60,6 +75,7 @@ impl Grid {
         let owned = || (0..cells.len()).map(|at| cell(at).to_owned()).collect::<Vec<_>>();
         match &self.header {
             _ if filled == 0 => Ok(()),
+            Some(_) if is_furniture((0..filled).map(cell)) => Ok(()),
             None => self.hold(Ok(owned()), sink),
             Some(header)
                 if (0..filled).all(|at| header.iter().any(|name| name == cell(at).trim_start_matches('\u{feff}')))

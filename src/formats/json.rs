@@ -20,8 +20,15 @@ static LIST_OF_OBJECTS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"":\s*\[\s*
 static COLUMNS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\{\s*"[^"]*"\s*:\s*(\{\s*"\d+"\s*:|\[\s*[^\s{\]])"#));
 static FIRST_KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\{\s*("[\w ]{1,60}")"#));
 
+/// Comment lines and Markdown fences, which come with JSON that was pasted from elsewhere.
+static REMARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\s*(#|//|```)[^\n]*(\n|$))+"));
+
+fn remarks(bytes: &[u8]) -> usize {
+    REMARKS.find(bytes).map_or(0, |found| found.end())
+}
+
 pub fn recognises(head: &[u8]) -> bool {
-    let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let mut marks = head[remarks(head)..].iter().filter(|byte| !byte.is_ascii_whitespace());
     matches!(
         (marks.next(), marks.next()),
         (Some(b'{'), Some(b'"' | b'}') | None) | (Some(b'['), Some(b'{' | b'[' | b'"' | b']') | None)
@@ -69,7 +76,7 @@ impl Reader<'_, '_, '_> {
                 }
                 Some(Ok(_)) => {}
                 Some(Err(error)) if !error.is_eof() => {
-                    if !self.blank_nan(&error) {
+                    if !self.mend(&error) {
                         return Err(Fault::Syntax(error));
                     }
                 }
@@ -80,12 +87,25 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    /// Python writes a missing number as `NaN`, which JSON lacks.
-    fn blank_nan(&mut self, error: &serde_json::Error) -> bool {
+    /// Blanks what JSON lacks but its writers add: Python's `NaN` and `Infinity`, and a comma before a bracket.
+    fn mend(&mut self, error: &serde_json::Error) -> bool {
         let bytes = self.window.bytes_mut();
         let line = error.line().checked_sub(2).and_then(|nth| memchr::memchr_iter(b'\n', bytes).nth(nth));
         let at = (line.map_or(0, |end| end + 1) + error.column()).saturating_sub(1);
-        bytes.get_mut(at..at + 3).filter(|word| word == b"NaN").map(|word| word.copy_from_slice(b"\"\" ")).is_some()
+        let (before, rest) = bytes.split_at_mut(at.min(bytes.len()));
+        let last = before.trim_ascii_end().len().saturating_sub(1);
+        if let Some(word) = ["NaN", "Infinity"].iter().find(|word| rest.starts_with(word.as_bytes())) {
+            rest[..word.len()].fill(b' ');
+            rest[..2].fill(b'"');
+        } else if !matches!((before.get(last), rest.first()), (Some(b','), Some(b'}' | b']'))) {
+            return false;
+        }
+        before
+            .get_mut(last)
+            .filter(|mark| **mark == b'-' || (**mark == b',' && rest[0] != b'"'))
+            .into_iter()
+            .for_each(|mark| *mark = b' ');
+        true
     }
 
     /// Reads values up to the bracket that closes the list they are in; at the top, to the end of the file.
@@ -99,6 +119,9 @@ impl Reader<'_, '_, '_> {
                     break;
                 }
                 b']' => open_arrays = open_arrays.saturating_sub(1),
+                b'#' | b'/' | b'`' if remarks(self.window.bytes()) > 0 => {
+                    self.window.consume(remarks(self.window.bytes()) - 1)
+                }
                 b'[' if open_arrays == NESTING => return Err(nested::too_deep()),
                 b'[' if !a_row => open_arrays += 1,
                 _ => {

@@ -45,6 +45,7 @@ pub struct Doubts {
     ambiguous_rating: Option<String>,
     unknown_label: Option<String>,
     off_topic: bool,
+    pub invalid_bytes: bool,
     /// A value that would have changed the choices, had it been in the sample.
     pub contradiction: Option<Witness>,
 }
@@ -58,6 +59,7 @@ impl Doubts {
             note(&self.ambiguous_date, |v| format!("dates such as {v} could be day first or month first, so they are NULL; set `files.date_order`")),
             note(&self.ambiguous_rating, |v| format!("ratings such as {v} fit no one scale, so they are NULL; set `files.rating_scale`")),
             note(&self.unknown_label, |v| format!("the label \"{v}\" is unknown, so its reviews have none; set `files.fake_values` or `files.genuine_values`")),
+            self.invalid_bytes.then(|| "some bytes are not UTF-8 like the rest, and show as �; set `files.encoding`".into()),
             self.off_topic.then(|| {
                 "these do not read like hotel reviews, which are all the built-in model knows, so it calls none of them likely_fake".into()
             }),
@@ -114,6 +116,10 @@ impl Layout {
         let fields: Vec<_> = choices.iter().map(|(role, choice)| (role, &choice.fields)).collect();
         let choices = (format, fields, rating_scale.map(f64::to_bits), date_order, self.provenance.off_topic);
         foldhash::quality::FixedState::default().hash_one(choices)
+    }
+
+    pub fn guessed_text(&self) -> bool {
+        self.description.choices.get(&Role::Text).is_some_and(|choice| choice.why == super::resolve::BY_PROSE)
     }
 
     pub fn fills(&self, role: Role) -> bool {
@@ -190,7 +196,9 @@ impl Layout {
             }
             None => rating.value > 50.0,
         };
-        if unsettles && plan.options.rating_scale.is_none() {
+        // One stray large value has been weighed by then, and more of them would change nothing.
+        let weighed = rating.value > 10.0 && doubts.ambiguous_rating.is_some();
+        if unsettles && !weighed && plan.options.rating_scale.is_none() {
             doubts.contradiction = self.witness(Role::Rating, rating.value.to_string());
         }
         let scale = scale.filter(|&scale| rating.value <= scale);

@@ -1,5 +1,7 @@
 //! Ratings as sites spell them, and the scale of a file.
 
+use super::clean::with_plain_digits;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spelled {
     pub value: f64,
@@ -10,6 +12,9 @@ pub struct Spelled {
 pub fn parse(value: &str) -> Option<Spelled> {
     if let Ok(value) = value.parse::<f64>() {
         return (0.0..=100.0).contains(&value).then_some(Spelled { value, out_of: None });
+    }
+    if let Some(plain) = with_plain_digits(value) {
+        return parse(&plain);
     }
     if value.len() > 60 || value.starts_with('-') {
         return None;
@@ -35,7 +40,10 @@ pub fn parse(value: &str) -> Option<Spelled> {
 
 /// The scale that bare values imply; `None` if they fit more than one.
 pub fn scale(values: impl Iterator<Item = f64> + Clone, named: Option<u32>) -> Option<f64> {
-    let highest = values.clone().fold(0.0, f64::max);
+    // A few values far above the rest are mistakes, which must not rescale every other rating.
+    let large = values.clone().filter(|&value| value > 10.0).count();
+    let mistakes = large * 10 < values.clone().count();
+    let highest = values.clone().filter(|&value| !mistakes || value <= 10.0).fold(0.0, f64::max);
     let named = named.map(f64::from).filter(|&scale| [5.0, 10.0, 20.0, 100.0].contains(&scale) && highest <= scale);
     named.or(match highest {
         ..=5.0 => Some(5.0),

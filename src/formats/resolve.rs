@@ -10,6 +10,8 @@ use super::record::Record;
 use super::{Labelling, Plan, ReadError, Role, dates, ratings};
 use crate::text::shortened;
 
+pub const BY_PROSE: &str = "its values are the longest prose";
+
 /// A column and its sampled values.
 pub struct Column<'a> {
     pub title: &'a str,
@@ -203,7 +205,7 @@ impl Resolver<'_> {
             let total = |at: &usize| self.columns[*at].mean_length() * self.columns[*at].values.len();
             if let Some(at) = prose.max_by_key(total) {
                 self.choices.retain(|_, choice| choice.columns != [at]);
-                self.choose(Role::Text, vec![at], "its values are the longest prose");
+                self.choose(Role::Text, vec![at], BY_PROSE);
             }
         }
         let dated = |value: &str| value.parse::<f64>().is_err() && value.len() < 60 && dates::parse(value).is_some();

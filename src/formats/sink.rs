@@ -15,6 +15,8 @@ use crate::text::shortened;
 /// Roles are chosen from the first records of a table: this many, or as many as fill so many bytes.
 const SAMPLE_RECORDS: usize = 500;
 const SAMPLE_BYTES: usize = 2 * MB;
+/// A sheet or archive entry with fewer records needs a header that names its text.
+const MIN_GUESSED: usize = 4;
 const MAX_WITNESSES: usize = 12;
 const TABLES_DESCRIBED: usize = 20;
 
@@ -148,6 +150,10 @@ impl<'a> Sink<'a> {
         self.send(outcome)
     }
 
+    pub fn met_invalid_bytes(&mut self) {
+        self.doubts.invalid_bytes = true;
+    }
+
     /// A record that could not be parsed.
     pub fn bad(&mut self, cause: String) -> Result<(), ReadError> {
         if self.table.layout.is_none() {
@@ -178,6 +184,9 @@ impl<'a> Sink<'a> {
             return Err(ReadError::Unusable(format!("record {}: {cause}", self.records + 1)));
         }
         let mut layout = resolve(&self.table.titles, &whole, self.plan)?;
+        if self.part.is_some() && whole.len() < MIN_GUESSED && layout.guessed_text() {
+            return Err(ReadError::Unusable("it has a few lines and no header, like a note".into()));
+        }
         if self.plan.labelling == Labelling::PerRecord && !layout.fills(Role::Label) && self.part_label.is_none() {
             let fields = shortened(&self.table.titles.join(", "), 400).into_owned();
             return Err(ReadError::Unusable(format!(

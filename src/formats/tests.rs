@@ -79,6 +79,12 @@ fn a_late_row_overturns_the_scale_and_settles_the_order() {
 }
 
 #[test]
+fn totals_units_and_one_wild_rating_change_no_other_review() {
+    let all = reviews(format!("text,rating\n(words),(stars)\n{}Typo,55\nTotal,135\n", "Fine,４\n".repeat(20)));
+    assert_eq!((all.len(), all[0].rating, all[20].rating), (21, Some(4.0), None));
+}
+
+#[test]
 fn a_field_first_met_late_is_still_read() {
     let all = reviews(format!("{}{}", "{\"text\":\"Fine\"}\n".repeat(900), r#"{"text":"Late","author":"ferry9"}"#));
     assert_eq!(all[900].author.as_deref(), Some("ferry9"));
@@ -121,6 +127,7 @@ fn other_json_layouts_are_found() {
         r#"{"data":{"reviews":{"edges":[{"node":{"body":"One"}},{"node":{"body":"Two"}}]}}}"#,
         r#"[{"text":"One","comments":[{"text":"Thanks"}],"ownerResponse":{"text":"Dear guest"}},{"text":"Two"}]"#,
         r#"{"feed":{"entry":[{"content":{"label":"One"}},{"content":{"label":"Two"}}]}}"#,
+        "```json\n// saved today\n[{\"text\":\"One\",\"x\":-Infinity,},{\"text\":\"Two\"},]\n```\n",
         "name,reviews/0/text,reviews/1/text\nInn,One,Two\n",
     ];
     for file in files {

@@ -7,6 +7,8 @@ use crate::text::Analyzer;
 
 const IN_REASON: usize = 3;
 const SHOWN_EACH_WAY: usize = 8;
+/// A phrase with less than this share of the strongest push is not worth marking.
+const FAINT: f32 = 0.2;
 
 /// Two neighbouring tokens of [`Analyzer::text`]. A positive push points to fake.
 #[derive(Clone, Debug)]
@@ -49,13 +51,15 @@ fn pairs(model: &Model, analyzer: &Analyzer) -> Vec<Phrase> {
     let weight = model.weights.lookup();
     let push = |feature| model.push(weight(feature));
     let text = analyzer.text().as_bytes();
-    let is_mark = |span: &Range<usize>| text[span.start].is_ascii_punctuation();
+    let apostrophe = |bytes: &[u8]| bytes.starts_with(b"'") || bytes.starts_with("’".as_bytes());
+    let after_apostrophe = |at: usize| text[..at].ends_with(b"'") || text[..at].ends_with("’".as_bytes());
+    let is_mark = |span: &Range<usize>| text[span.start].is_ascii_punctuation() || apostrophe(&text[span.start..]);
     let mut previous: Option<(Range<usize>, f32)> = None;
     let phrases = analyzer.features_by_token().filter_map(|(span, [token, pair, prefix, cased])| {
         let own = push(token) + push(prefix) + push(cased);
         let (before, earlier) = previous.replace((span.clone(), own))?;
-        // ". The" is a feature, but no phrase that a reader would recognise.
-        (!is_mark(&before) && !is_mark(&span))
+        // ". The" and "t wait" are features, but no phrases that a reader would recognise.
+        (!is_mark(&before) && !is_mark(&span) && !after_apostrophe(before.start) && !apostrophe(&text[span.end..]))
             .then(|| Phrase { span: before.start..span.end, push: earlier + own + push(pair) })
     });
     phrases.collect()
@@ -82,6 +86,8 @@ pub(super) fn phrases(model: &Model, analyzer: &Analyzer) -> Vec<Phrase> {
     let mut found = strongest(pairs.clone(), analyzer.text(), 1.0, SHOWN_EACH_WAY);
     pairs.retain(|pair| found.iter().all(|fake| pair.span.end <= fake.span.start || fake.span.end <= pair.span.start));
     found.extend(strongest(pairs, analyzer.text(), -1.0, SHOWN_EACH_WAY));
+    let strongest = found.iter().fold(0.0f32, |most, phrase| most.max(phrase.push.abs()));
+    found.retain(|phrase| phrase.push.abs() >= FAINT * strongest);
     found.sort_by_key(|phrase| phrase.span.start);
     found
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::Feature;
 
 const SLOT_BITS: u32 = 20;
+const CHUNK: usize = 128;
 const IDF_UNIT: f32 = 1.0 / 16.0;
 const WEIGHT_UNIT: f32 = 1.0 / 1024.0;
 
@@ -33,6 +34,12 @@ struct Entry {
 }
 
 impl Entry {
+    /// All zero if it belongs to another feature.
+    fn if_for(self, feature: Feature) -> Self {
+        let keep = u64::from(self.check == feature.0 as u16).wrapping_neg();
+        bytemuck::cast(bytemuck::cast::<_, u64>(self) & keep)
+    }
+
     fn weight(self) -> Weight {
         let (svm, bayes) = (f32::from(self.svm) * WEIGHT_UNIT, f32::from(self.bayes) * WEIGHT_UNIT);
         Weight { idf: f32::from(self.idf) * IDF_UNIT, svm, bayes }
@@ -83,16 +90,9 @@ impl Weights {
         })
     }
 
-    /// All zero for a feature the model does not know.
-    fn entry(table: &[Entry; 1 << SLOT_BITS], feature: Feature) -> Entry {
-        let entry = table[Self::slot(feature)];
-        let keep = u64::from(entry.check == feature.0 as u16).wrapping_neg();
-        bytemuck::cast(bytemuck::cast::<_, u64>(entry) & keep)
-    }
-
     pub fn lookup(&self) -> impl Fn(Feature) -> Weight {
         let table = self.table();
-        move |feature| Self::entry(table, feature).weight()
+        move |feature| table[Self::slot(feature)].if_for(feature).weight()
     }
 
     /// Also returns the share of the text's words that the model knows.
@@ -100,14 +100,21 @@ impl Weights {
         let table = self.table();
         let (mut svm, mut bayes, mut norm) = (0i32, 0i32, 0u64);
         let (mut known, mut words, mut known_words) = (0u32, 0u32, 0u32);
-        for &feature in features {
-            let entry = Self::entry(table, feature);
-            svm += i32::from(entry.svm);
-            bayes += i32::from(entry.bayes);
-            norm += u64::from(entry.idf).pow(2);
-            known += u32::from(entry.idf != 0);
-            words += u32::from(feature.is_word());
-            known_words += u32::from(feature.is_word() & (entry.idf != 0));
+        // All the look-ups of a chunk come first, so that their cache misses overlap.
+        for chunk in features.chunks(CHUNK) {
+            let mut found = [Entry::default(); CHUNK];
+            found.iter_mut().zip(chunk).for_each(|(entry, &feature)| *entry = table[Self::slot(feature)]);
+            let mut squares = 0u32;
+            for (&entry, &feature) in std::hint::black_box(&found).iter().zip(chunk) {
+                let entry = entry.if_for(feature);
+                svm += i32::from(entry.svm);
+                bayes += i32::from(entry.bayes);
+                squares = squares.wrapping_add(u32::from(entry.idf).pow(2));
+                known += u32::from(entry.idf != 0);
+                words += u32::from(feature.is_word());
+                known_words += u32::from(feature.is_word() & (entry.idf != 0));
+            }
+            norm += u64::from(squares);
         }
         let sums = [svm as f32 * WEIGHT_UNIT, bayes as f32 * WEIGHT_UNIT];
         let views = Self::scale(sums, self.bias, norm as f32 * IDF_UNIT * IDF_UNIT, known);

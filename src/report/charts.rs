@@ -68,7 +68,11 @@ fn percent(share: f32) -> String {
 /// The next round number whose half is whole.
 fn ceiling(value: f32) -> f32 {
     let unit = 10f32.powf(value.max(1.0).log10().floor());
-    [2.0, 4.0, 6.0, 8.0, 10.0].map(|step| step * unit).into_iter().find(|&top| top >= value).unwrap_or(10.0 * unit)
+    [1.2, 1.6, 2.0, 3.0, 4.0, 6.0, 8.0]
+        .map(|step| step * unit)
+        .into_iter()
+        .find(|&top| top >= value && (top / 2.0).fract() == 0.0)
+        .unwrap_or(10.0 * unit)
 }
 
 /// Reviews and flags over time. `None` if no review has a date.
