@@ -95,7 +95,8 @@ impl Engine {
         let is_new = |&mut (at, _): &mut (u32, u32)| {
             all || ledger.digests[at as usize] == 0 && finished.contains(&SourceId(ledger.facts[at as usize].source))
         };
-        let new: Vec<_> = outlook.changed.extract_if(.., is_new).collect();
+        let mut new = Vec::with_capacity(outlook.changed.len());
+        new.extend(outlook.changed.extract_if(.., is_new));
         let most = |count: usize| count > ROWS_PER_STEP && count * 3 > ledger.facts.len();
         let (most_are_new, most_will_change) = (most(new.len()), most(outlook.changed.len()));
         if most_are_new {

@@ -31,11 +31,8 @@ pub fn separator(head: &[u8]) -> Option<u8> {
         let table = named >= if spaced { 2 } else { 1 } || (!spaced && even * 10 >= rows.len() * 7);
         table.then_some((named, even))
     };
-    let best = SEPARATORS
-        .into_iter()
-        .rev()
-        .filter_map(|separator| Some((fitness(separator)?, separator)))
-        .max_by_key(|fit| fit.0);
+    let present = SEPARATORS.into_iter().rev().filter(|&separator| memchr::memchr(separator, head).is_some());
+    let best = present.filter_map(|separator| Some((fitness(separator)?, separator))).max_by_key(|fit| fit.0);
     best.map(|(_, separator)| separator).or_else(|| {
         let lines = || head.split(|&byte| is_line_end(byte)).take(ROWS_CONSULTED * 2);
         let quoted = lines().any(|line| line.starts_with(b"\"")) && lines().any(|line| line.ends_with(b"\""));

@@ -41,7 +41,7 @@ impl DataFolder {
     }
 
     pub(super) fn create_folder(&self, path: &Path, mode: u32) -> io::Result<()> {
-        match DirBuilder::new().mode(mode).create(path) {
+        match DirBuilder::new().mode(mode & 0o777).create(path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(()),
             made => made?,
         }

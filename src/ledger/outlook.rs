@@ -92,8 +92,14 @@ impl Outlook {
     /// `trained_up_to` is the highest review id that the last training run could see.
     pub fn new(ledger: &Ledger, roles: Vec<Role>, weighing: Weighing, trained_up_to: u64) -> Self {
         let evidence = Evidence::gather(&ledger.facts, &ledger.sketches);
-        let mut outlook =
-            Self { evidence, roles, weighing, changed: Vec::new(), items: Vec::new(), tally: Tally::default() };
+        let mut outlook = Self {
+            evidence,
+            roles,
+            weighing,
+            changed: Vec::with_capacity(ledger.facts.len()),
+            items: Vec::new(),
+            tally: Tally::default(),
+        };
         let judge = |(at, fact): (usize, &Fact)| {
             let Some(Assessment { opinion, signals, findings, label, risk, verdict }) = outlook.assessment(fact, at)
             else {

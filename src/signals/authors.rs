@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Fact, Finding, Found, Trait};
+use super::{Fact, Finding, Found, Trait, collect_within};
 use crate::review::ReviewId;
 
 /// Travellers often write up a hotel and a few meals in one sitting.
@@ -38,7 +38,7 @@ pub(super) fn find(facts: &[Fact]) -> (Found, FixedBitSet) {
         side: fact.rating().map_or(0, |rating| i8::from(rating >= 4.5) - i8::from(rating <= 1.5)),
         placed: fact.has(Trait::Dated) && fact.item != 0,
     };
-    let mut posts: Vec<Post> = known.map(post).collect();
+    let mut posts = collect_within(facts.len(), known.map(post));
     posts.par_sort_unstable_by_key(|post| post.author);
     let (mut found, mut alone, mut regulars) = (Found::new(), FixedBitSet::with_capacity(facts.len()), Vec::new());
     for posts in posts.chunk_by_mut(|a, b| a.author == b.author) {

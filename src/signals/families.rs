@@ -3,6 +3,7 @@
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
+use super::collect_within;
 use crate::text::Sketch;
 
 /// In a bucket, each distinct text is compared with this many others, so a flood of copies stays linear.
@@ -38,7 +39,7 @@ fn root(parents: &mut [u32], mut at: u32) -> u32 {
 
 fn links(sketches: &[Sketch], include: &[bool], band: usize) -> Vec<(u32, u32)> {
     let keys = sketches.iter().zip(include).zip(0..).filter(|((_, wanted), _)| **wanted);
-    let mut shared = repeated(keys.map(|((sketch, _), at)| (sketch.band(band), at)).collect());
+    let mut shared = repeated(collect_within(sketches.len(), keys.map(|((sketch, _), at)| (sketch.band(band), at))));
     let sketch = |entry: &(u32, u32)| &sketches[entry.1 as usize];
     let mut links = Vec::new();
     for bucket in shared.chunk_by_mut(|a, b| a.0 == b.0).filter(|bucket| bucket.len() > 1) {
@@ -56,7 +57,7 @@ fn links(sketches: &[Sketch], include: &[bool], band: usize) -> Vec<(u32, u32)> 
 }
 
 /// Sorts the entries whose key may occur twice. Most keys are alone, and a bit table finds that faster than a sort.
-pub(super) fn repeated(mut entries: Vec<(u32, u32)>) -> Vec<(u32, u32)> {
+fn repeated(mut entries: Vec<(u32, u32)>) -> Vec<(u32, u32)> {
     let bits = (entries.len() * 8).next_power_of_two().max(64);
     let place = |key: u32| {
         let bit = (u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits.ilog2())) as usize;

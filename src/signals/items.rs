@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Fact, Finding, Found, Trait};
+use super::{Fact, Finding, Found, Trait, collect_within};
 
 const WINDOW_DAYS: i32 = 3;
 const MIN_BURST: usize = 5;
@@ -30,7 +30,7 @@ pub(super) fn find(facts: &[Fact]) -> (Found, Vec<u32>) {
         let rating = fact.rating().filter(|_| fact.has(Trait::Live) && fact.item != 0)?;
         Some(Rated { item: fact.item, day: fact.has(Trait::Dated).then_some(fact.day), rating, at })
     };
-    let mut all: Vec<Rated> = facts.iter().zip(0..).filter_map(rated).collect();
+    let mut all = collect_within(facts.len(), facts.iter().zip(0..).filter_map(rated));
     all.par_sort_unstable_by_key(|review| {
         u64::from(review.item) << 32 | review.day.map_or(0, |day| day as u32 ^ 1 << 31) as u64
     });

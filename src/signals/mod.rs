@@ -23,6 +23,13 @@ use crate::text::Sketch;
 /// Findings, each with the position of its review.
 type Found = Vec<(u32, Finding)>;
 
+/// A list that grows by doubling holds its old and its new buffer at once, which matters with millions of reviews.
+fn collect_within<T>(most: usize, items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut list = Vec::with_capacity(most);
+    list.extend(items);
+    list
+}
+
 pub struct Evidence {
     /// By position, like the facts.
     pub signals: Vec<SignalSet>,

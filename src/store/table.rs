@@ -74,7 +74,8 @@ impl Listing<'_> {
             }
             Self::Riskiest(files, count) => (
                 format!(
-                    "results WHERE label IS NULL AND file IN (SELECT value FROM json_each(?)) ORDER BY risk DESC LIMIT {count}"
+                    "(SELECT id, verdict, risk, item, substr(reason, 1, 110) || substr('…', 1, length(reason) > 110) AS reason \
+                    FROM results WHERE label IS NULL AND file IN (SELECT value FROM json_each(?)) ORDER BY risk DESC LIMIT {count})"
                 ),
                 vec![super::meta::to_json(files)],
             ),

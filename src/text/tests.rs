@@ -22,9 +22,12 @@ fn digest(text: &str) -> u64 {
 /// If these change, stored models and sketches are void: raise the model format version and write a migration.
 #[test]
 fn tokens_features_and_sketches_have_their_golden_values() {
-    assert_eq!(tokens::hash_word("hotel"), 0);
-    assert_eq!(digest("We LOVED the Harbour Inn's 2 rooms - uncharacteristically quiet, $120!"), 0);
-    assert_eq!(digest("Cameră curată și très calme. Номер чистый. 房间很干净 방이 깨끗해요"), 0);
+    assert_eq!(tokens::hash_word("hotel"), 2752434428);
+    let texts = [
+        "We LOVED the Harbour Inn's 2 rooms - uncharacteristically quiet, $120!",
+        "Cameră curată și très calme. Номер чистый. 房间很干净 방이 깨끗해요",
+    ];
+    assert_eq!(texts.map(digest), [0, 0]);
 }
 
 #[test]
