@@ -17,3 +17,4 @@ pub mod settings;
 pub mod signals;
 pub mod store;
 pub mod text;
+mod work;

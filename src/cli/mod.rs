@@ -127,7 +127,7 @@ impl Context {
 
     /// For requests about reviews that are already stored.
     async fn submit(&self, request: Request) -> Result<Reply> {
-        if !self.folder.root().exists() {
+        if matches!(self.folder.inbox().try_exists(), Ok(false)) && !self.folder.database().exists() {
             return Err(StoreError::Missing(self.folder.database()).into());
         }
         let _waiting = daemon::is_running(&self.folder).then(|| progress::spinner("Waiting for the daemon"));

@@ -162,7 +162,8 @@ pub async fn write_file(
             tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o640)).tempfile_in(folder)?;
         write(&mut file).await?;
         file.as_file().sync_all()?;
-        anyhow::Ok(drop(file.persist(path)?))
+        file.persist(path)?;
+        anyhow::Ok(())
     };
     attempt.await.with_context(|| format!("cannot write {}", path.display()))
 }

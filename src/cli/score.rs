@@ -10,10 +10,11 @@ use anyhow::{Context as _, Result};
 use super::output::{Columns, Format};
 use super::{Context, complain, input, progress};
 use crate::formats::{Entry, Labelling, Plan};
-use crate::ingest::pipeline::{self, QUEUE, with_analyzer};
+use crate::ingest::pipeline::{self, QUEUE};
 use crate::retrain::Edition;
 use crate::store::Cell;
 use crate::text::one_line;
+use crate::work::with_analyzer;
 
 #[derive(clap::Args)]
 pub struct Args {

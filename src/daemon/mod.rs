@@ -5,6 +5,7 @@
 mod commands;
 mod control;
 mod engine;
+mod intake;
 mod lock;
 mod publish;
 mod request;

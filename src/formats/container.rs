@@ -7,7 +7,7 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use super::limits::{ARCHIVE_ENTRIES, MB, UNPACKED_FREELY, UNPACKED_RATIO, WRAPPINGS};
+use super::limits::{ARCHIVE_ENTRIES, MB, WRAPPINGS, too_packed, unpacked_allowance};
 use super::sink::Sink;
 use super::window::Window;
 use super::{Input, ReadError, delimited, json, parquet, plain, sheets};
@@ -30,7 +30,7 @@ pub fn read(input: Input, sink: &mut Sink) -> Result<(), ReadError> {
     match input {
         Input::File(mut file) => {
             file.rewind()?;
-            let allowance = Cell::new((file.metadata()?.len() * UNPACKED_RATIO).max(UNPACKED_FREELY));
+            let allowance = Cell::new(unpacked_allowance(file.metadata()?.len()));
             open(&mut file.try_clone()?, Some(file), Layer { depth: 0, allowance: &allowance }, sink)
         }
         Input::Stream(mut stream) => open(&mut stream, None, Layer { depth: 0, allowance: &Cell::new(1 << 36) }, sink),
@@ -52,10 +52,6 @@ impl<R: Read> Read for Metered<'_, R> {
         self.1.set(self.1.get().checked_sub(count as u64).ok_or_else(|| io::Error::other(too_packed()))?);
         Ok(count)
     }
-}
-
-fn too_packed() -> String {
-    format!("it unpacks to more than {UNPACKED_RATIO} times its size; unpack it yourself if that is right")
 }
 
 fn unusable(error: impl std::fmt::Display) -> ReadError {

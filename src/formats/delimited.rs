@@ -4,7 +4,7 @@ use csv_core::{ReadRecordResult, ReaderBuilder};
 
 use super::ReadError;
 use super::grid::{Grid, named_cells};
-use super::limits::{COLUMNS, MB, RECORD_BYTES};
+use super::limits::{COLUMNS, RECORD_BYTES, too_long};
 use super::sink::Sink;
 use super::window::Window;
 
@@ -143,7 +143,7 @@ pub fn read(window: &mut Window, separator: u8, sink: &mut Sink) -> Result<(), R
                 window.consume(length);
             }
             (None, None) if oversized => {
-                grid.bad(format!("it is longer than {} MB", RECORD_BYTES / MB), sink)?;
+                grid.bad(too_long(RECORD_BYTES), sink)?;
                 window.consume(line_end.unwrap_or(0));
                 window.skip_to(|bytes| memchr::memchr2(b'\n', b'\r', bytes));
             }

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use serde_json::{Deserializer, Map, Value};
 
 use super::grid::Grid;
-use super::limits::{MB, NESTING, RECORD_BYTES, WHOLE_JSON_BYTES};
+use super::limits::{NESTING, RECORD_BYTES, WHOLE_JSON_BYTES, too_long};
 use super::record::Record;
 use super::sink::Sink;
 use super::window::Window;
@@ -75,11 +75,8 @@ impl Reader<'_, '_, '_> {
                     return Ok(value);
                 }
                 Some(Ok(_)) => {}
-                Some(Err(error)) if !error.is_eof() => {
-                    if !self.mend(&error) {
-                        return Err(Fault::Syntax(error));
-                    }
-                }
+                Some(Err(error)) if !error.is_eof() && self.mend(&error) => {}
+                Some(Err(error)) if !error.is_eof() => return Err(Fault::Syntax(error)),
                 _ if self.window.bytes().len() > limit => return Err(Fault::TooLong),
                 _ if !self.window.extend() => return Err(Fault::Unfinished),
                 _ => {}
@@ -206,7 +203,7 @@ impl Reader<'_, '_, '_> {
         self.window.consume(1);
         let more = self.window.skip_to(|bytes| next.find(bytes).map(|found| found.start()));
         self.sink.bad(match &fault {
-            Fault::TooLong => format!("it is longer than {} MB", limit / MB),
+            Fault::TooLong => too_long(limit),
             Fault::Unfinished => "the file ends in the middle of it".into(),
             Fault::Syntax(error) => format!("it is not valid JSON: {error} of the record"),
         })?;

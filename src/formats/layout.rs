@@ -173,12 +173,14 @@ impl Layout {
             label: match plan.labelling {
                 Labelling::None => None,
                 Labelling::All(label) => Some(label),
-                Labelling::PerRecord => get(Role::Label).map_or(folder_label, |value| {
-                    let label = plan.options.label(value);
-                    doubts.unknown_label =
-                        doubts.unknown_label.take().or_else(|| label.is_none().then(|| value.into()));
-                    label
-                }),
+                Labelling::PerRecord => {
+                    get(Role::Label).map_or(folder_label.filter(|_| !self.fills(Role::Label)), |value| {
+                        let label = plan.options.label(value);
+                        doubts.unknown_label =
+                            doubts.unknown_label.take().or_else(|| label.is_none().then(|| value.into()));
+                        label
+                    })
+                }
             },
             provenance,
         })

@@ -15,3 +15,15 @@ pub const UNPACKED_RATIO: u64 = 200;
 pub const UNPACKED_FREELY: u64 = 256 * MB as u64;
 /// For xls and ods, which are loaded whole, and for the shared strings of an xlsx.
 pub const WORKBOOK_BYTES: u64 = 512 * MB as u64;
+
+pub(super) fn too_long(limit: usize) -> String {
+    format!("it is longer than {} MB", limit / MB)
+}
+
+pub(super) fn too_packed() -> String {
+    format!("it unpacks to more than {UNPACKED_RATIO} times its size; unpack it yourself if that is right")
+}
+
+pub(super) fn unpacked_allowance(size: u64) -> u64 {
+    (size * UNPACKED_RATIO).max(UNPACKED_FREELY)
+}

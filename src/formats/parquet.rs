@@ -7,17 +7,17 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use serde_json::Value;
 
-use super::limits::{UNPACKED_FREELY, UNPACKED_RATIO};
+use super::limits::{too_packed, unpacked_allowance};
 use super::record::Record;
 use super::sink::Sink;
 use super::{ReadError, nested};
 
 pub fn read(file: File, sink: &mut Sink) -> Result<(), ReadError> {
     let broken = |error| ReadError::Unusable(format!("the Parquet file is damaged or unfinished: {error}"));
-    let allowance = (file.metadata()?.len() * UNPACKED_RATIO).max(UNPACKED_FREELY);
+    let allowance = unpacked_allowance(file.metadata()?.len());
     let reader = SerializedFileReader::new(file).map_err(broken)?;
     if reader.metadata().row_groups().iter().any(|group| group.total_byte_size().unsigned_abs() > allowance) {
-        return Err(ReadError::Unusable(format!("it unpacks to more than {UNPACKED_RATIO} times its size")));
+        return Err(ReadError::Unusable(too_packed()));
     }
     sink.begin("Parquet".into())?;
     for row in reader.get_row_iter(None).map_err(broken)? {

@@ -1,7 +1,7 @@
 //! Plain text: one review on each line, unless the lines are one review wrapped by hand.
 
 use super::ReadError;
-use super::limits::{MB, RECORD_BYTES};
+use super::limits::{RECORD_BYTES, too_long};
 use super::record::Record;
 use super::sink::Sink;
 use super::window::Window;
@@ -45,7 +45,7 @@ pub fn read(window: &mut Window, sink: &mut Sink) -> Result<(), ReadError> {
         let end = memchr::memchr2(b'\n', b'\r', window.bytes());
         if text.len() + end.unwrap_or(window.bytes().len()) > RECORD_BYTES {
             text.clear();
-            sink.bad(format!("it is longer than {} MB", RECORD_BYTES / MB))?;
+            sink.bad(too_long(RECORD_BYTES))?;
             window.skip_to(|bytes| memchr::memchr2(b'\n', b'\r', bytes));
             continue;
         }

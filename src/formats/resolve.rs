@@ -19,6 +19,8 @@ pub struct Column<'a> {
     pub values: Vec<&'a str>,
 }
 
+type ValueTest<'a> = &'a dyn Fn(&str) -> bool;
+
 fn is_url(value: &str) -> bool {
     (value.starts_with("http") || value.starts_with("www.") || value.starts_with('/')) && !value.contains(' ')
 }
@@ -215,8 +217,7 @@ impl Resolver<'_> {
         };
         let labelled =
             |value: &str| self.plan.labelling == Labelling::PerRecord && self.plan.options.label(value).is_some();
-        let tests: [(Role, &dyn Fn(&str) -> bool); 3] =
-            [(Role::Date, &dated), (Role::Rating, &starred), (Role::Label, &labelled)];
+        let tests: [(Role, ValueTest); 3] = [(Role::Date, &dated), (Role::Rating, &starred), (Role::Label, &labelled)];
         let found = tests.map(|(role, test)| {
             let candidate = |column: &Column| (nameless(column) || role == Role::Label) && !column.values.is_empty();
             let mut fitting = self.free().filter(|(_, column)| candidate(column) && column.mostly(test));

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::layout::{Doubts, Layout};
-use super::limits::{COLUMNS, MB};
+use super::limits::{COLUMNS, MB, RECORD_BYTES, too_long};
 use super::names::Name;
 use super::record::Record;
 use super::resolve::resolve;
@@ -91,8 +91,19 @@ impl<'a> Sink<'a> {
     }
 
     /// Reads one sheet or archive entry. One that holds no reviews, or is damaged, does not spoil the others.
-    pub fn part(&mut self, name: &str, read: impl FnOnce(&mut Self) -> Result<(), ReadError>) -> Result<(), ReadError> {
-        let folders = name.rsplit('/').flat_map(|folder| folder.split(|c: char| !c.is_alphanumeric()));
+    pub fn part<'n>(
+        &mut self,
+        name: &'n str,
+        read: impl FnOnce(&mut Self) -> Result<(), ReadError>,
+    ) -> Result<(), ReadError> {
+        // "deceptive_from_MTurk" says what is in it; "spam_corpus" and "op_spam" name a whole data set.
+        let first_word = |folder: &'n str| {
+            folder
+                .split(|c: char| !c.is_alphanumeric())
+                .next()
+                .filter(|&word| word == folder || !word.eq_ignore_ascii_case("spam"))
+        };
+        let folders = name.rsplit('/').filter_map(first_word);
         let label = folders.filter(|word| word.parse::<u8>().is_err()).find_map(|word| self.plan.options.label(word));
         let outer = (self.part.replace(name.into()), self.part_label);
         self.part_label = label.or(outer.1);
@@ -139,6 +150,9 @@ impl<'a> Sink<'a> {
     }
 
     pub fn record(&mut self, record: &Record) -> Result<(), ReadError> {
+        if record.bytes() > RECORD_BYTES {
+            return self.bad(too_long(RECORD_BYTES));
+        }
         let Some(layout) = &self.table.layout else {
             self.table.sample_bytes += record.bytes();
             return self.hold(Ok(record.clone()));

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::pipeline::{self, Pending, QUEUE, with_analyzer};
+use super::pipeline::{self, Pending, QUEUE};
 use super::probe;
 use crate::formats::{Entry, Input, Plan, Position, ReadError, Summary};
 use crate::ledger::{Prepared, SourceId};
 use crate::retrain::Edition;
+use crate::work::with_analyzer;
 
 pub struct Job {
     pub source: SourceId,

@@ -33,6 +33,8 @@ const MAX_WAIT: Duration = Duration::from_secs(1);
 /// The longest that one transaction gathers records.
 const STEP: Duration = Duration::from_millis(250);
 const ROWS_PER_WRITE: usize = 800;
+/// A longer text counts as several rows, so that few are held at once.
+const LONG_ROW: usize = 4096;
 
 pub struct Ingest {
     folder: DataFolder,
@@ -183,7 +185,8 @@ impl Ingest {
                         }
                     };
                     let Some(reading) = self.readings.get_mut(&source) else { continue };
-                    rows += entries.len();
+                    let texts = entries.iter().filter_map(|(_, outcome)| outcome.as_ref().ok()?.review.text.as_ref());
+                    rows += entries.len().max(texts.map(String::len).sum::<usize>() / LONG_ROW);
                     for (record, outcome) in entries {
                         match outcome {
                             Ok(prepared) => ledger.admit(reading, record, prepared),

@@ -1,13 +1,11 @@
 //! Reads a file on one thread while its reviews are worked on by all the others, keeping their order.
 
-use std::cell::RefCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
 use crate::formats::{self, Entry, Input, Plan, Position, ReadError, Summary};
-use crate::text::Analyzer;
+use crate::work::contained;
 
 const BATCH_RECORDS: usize = 800;
 const BATCH_BYTES: usize = 1 << 20;
@@ -16,17 +14,6 @@ pub const QUEUE: usize = 12;
 
 /// A batch's result, which may still be being worked out.
 pub type Pending<T> = oneshot::Receiver<T>;
-
-/// Runs `work` with this thread's analyzer.
-pub fn with_analyzer<T>(work: impl FnOnce(&mut Analyzer) -> T) -> T {
-    thread_local!(static ANALYZER: RefCell<Analyzer> = RefCell::default());
-    ANALYZER.with_borrow_mut(work)
-}
-
-/// Turns a panic into a message, so that a bug met in one job fails only that job.
-pub fn contained<T>(job: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(job)).map_err(|_| "shillwatch hit a bug in this job; please report it".into())
-}
 
 /// Hands each batch to `work` on the thread pool, and its pending result to `send` in order, with the last safe place
 /// in the file. `send` returns false to stop.

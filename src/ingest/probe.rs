@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
 
-use super::pipeline::contained;
 use crate::formats::{self, Input, Plan, ReadError};
+use crate::work::contained;
 
 /// The hidden command that runs [`probe`].
 pub const PROBE_COMMAND: &str = "probe";

@@ -40,8 +40,13 @@ pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trai
         matched(corpus, &fake, &genuine)
     };
     let examples = examples_without(corpus.folds);
-    let views_at =
-        |cost| out_of_fold(corpus, examples_without, |examples| Linear::fit(corpus, examples, options, cost));
+    // A fold's fit has fewer reviews, so each costs more. Otherwise its margins would be smaller than the final
+    // model's, and thresholds set from them would accuse too many.
+    let views_at = |cost| {
+        out_of_fold(corpus, examples_without, |fewer| {
+            Linear::fit(corpus, fewer, options, cost * examples.len() as f64 / fewer.len().max(1) as f64)
+        })
+    };
     let mut tried: Vec<Vec<Views>> = options.svm.linear_c.iter().map(|&cost| views_at(cost)).collect();
     let area = |views: &Vec<Views>| {
         auc(&examples.iter().map(|example| (views[example.row][0], example.fake)).collect::<Vec<_>>())

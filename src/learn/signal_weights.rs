@@ -10,7 +10,8 @@ const FOLDS: usize = 5;
 const PULL: f32 = 3.0;
 /// A field that one class has this much more often than the other is a shortcut to the label, not evidence.
 const MAX_IMBALANCE: f32 = 0.25;
-const MIN_GAIN: f32 = 0.002;
+/// The weights in use may have been fitted to these very reviews, which flatters their AUC by about this much.
+const TOLERANCE: f32 = 0.01;
 /// Where each kind of weight starts in the flat list: signals, then fields, then the text.
 const FIELDS: usize = Signal::ALL.len();
 const TEXT: usize = FIELDS + Fields::KINDS;
@@ -57,15 +58,21 @@ pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWei
         let used = reviews.iter().enumerate().filter(|(at, _)| Some(at % FOLDS) != without);
         logistic::fit(&used.map(|(_, review)| observe(review)).collect::<Vec<_>>(), &defaults, &pull)
     };
-    let area = |fits: &[Vec<f32>]| {
-        let scored =
-            reviews.iter().zip(fits.iter().cycle()).map(|(review, fit)| (observe(review).log_odds(fit), review.fake));
-        auc(&scored.collect::<Vec<_>>())
+    // `risk` is a probability, so it is judged by its log loss, and must not rank worse either.
+    let measure = |fits: &[Vec<f32>]| {
+        let (mut loss, mut scored) = (0.0, Vec::new());
+        for (review, fit) in reviews.iter().zip(fits.iter().cycle()) {
+            let (observation, sign) = (observe(review), if review.fake { 1.0 } else { -1.0 });
+            let log_odds = observation.log_odds(fit);
+            loss += observation.weight * (-sign * log_odds).exp().ln_1p() / reviews.len() as f32;
+            scored.push((log_odds, review.fake));
+        }
+        Some((loss, auc(&scored)?))
     };
-    let learnt = area(&(0..FOLDS).map(|fold| fit(Some(fold))).collect::<Vec<_>>())?;
-    let (by_default, now) = (area(std::slice::from_ref(&defaults))?, area(&[flat(current)])?);
-    // The current weights may have been fitted to these very reviews, so they are given no benefit of the doubt.
-    if learnt < by_default + MIN_GAIN || learnt < now - 5.0 * MIN_GAIN {
+    let (loss, learnt) = measure(&(0..FOLDS).map(|fold| fit(Some(fold))).collect::<Vec<_>>())?;
+    let ((default_loss, by_default), (_, now)) =
+        (measure(std::slice::from_ref(&defaults))?, measure(&[flat(current)])?);
+    if loss >= default_loss || learnt < by_default.max(now) - TOLERANCE {
         return None;
     }
     let fitted = fit(None);

@@ -58,7 +58,11 @@ pub fn infer(corpus: &Corpus, options: &Options) -> Vec<Inferred> {
     let stream = corpus.select(|role| role == Role::Unlabelled);
     let (likeness, votes) = rayon::join(
         || likeness_to_fakes(corpus, options),
-        || (genuine.len() >= MIN_CLASS).then(|| genuine_spies(corpus, &genuine, &stream, options, matched)),
+        || {
+            // The known fakes join the mixture, or a stream with few fakes would give Naive Bayes nothing to find.
+            let mixture = [&stream[..], &corpus.labelled(Label::Fake)].concat();
+            (genuine.len() >= MIN_CLASS).then(|| genuine_spies(corpus, &genuine, &mixture, options, matched))
+        },
     );
     let without = |fold: usize| {
         let likeness = |row: usize| match likeness[row].get(fold) {

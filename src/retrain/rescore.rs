@@ -5,15 +5,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Edition;
-use crate::ingest::pipeline::with_analyzer;
 use crate::ledger::Ledger;
 use crate::review::ReviewId;
 use crate::signals::{Fact, Trait};
 use crate::store::{Result, Store};
 use crate::text::MAX_CHARS;
+use crate::work::with_analyzer;
 
 const BATCH: usize = 2000;
 const BATCHES_PER_STEP: usize = 16;
+/// Bounds a step's time and memory when the reviews are long.
+const WORDS_PER_STEP: usize = 4_000_000;
 
 /// Rescores some reviews at or after position `from`, in one transaction. Returns where to go on, if anywhere.
 pub async fn rescore_some(
@@ -24,6 +26,11 @@ pub async fn rescore_some(
 ) -> Result<Option<usize>> {
     let outdated = |(_, fact): &(usize, &Fact)| fact.has(Trait::Live) && fact.edition != edition.stamp;
     let due = ledger.facts.iter().enumerate().skip(from).filter(outdated).take(BATCH * BATCHES_PER_STEP);
+    let mut words = 0;
+    let due = due.take_while(|(_, fact)| {
+        words += usize::from(fact.words);
+        words < WORDS_PER_STEP
+    });
     let due: Vec<(ReviewId, Fact)> = due.map(|(at, fact)| (ReviewId::at(at), *fact)).collect();
     // Each batch is scored while the next is fetched.
     let mut scoring = Vec::new();

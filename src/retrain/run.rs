@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Edition, LastRun, Sample};
-use crate::ingest::pipeline::{contained, with_analyzer};
 use crate::learn::gate::{self, Decision};
 use crate::learn::signal_weights::{self, Labelled};
 use crate::learn::{self, Corpus, Document, LearnError, MIN_CLASS, Role, Trained};
@@ -16,6 +15,7 @@ use crate::review::Label;
 use crate::settings::Settings;
 use crate::signals::{Evidence, SignalSet, SignalWeights};
 use crate::store::{Key, NewRun, Result, RunState, Store};
+use crate::work::{contained, with_analyzer};
 
 /// A snapshot of all that a run needs, so that the daemon can go on changing the ledger.
 pub struct Run {

@@ -30,6 +30,7 @@ pub enum Signal {
     /// The text model is made blind to length, so it is weighed here.
     Brief,
     Detailed,
+    LowRating,
 }
 
 use Signal::*;
@@ -60,9 +61,10 @@ impl Fields {
 
 impl Signal {
     #[rustfmt::skip]
-    pub const ALL: [Self; 20] = [
+    pub const ALL: [Self; 21] = [
         NearDuplicate, Burst, SameText, BusyDay, Ring, OneReviewAuthor, RatingDeviation, ExtremeRating, Verified,
         Unverified, Profile1, Profile2, Profile4, Profile8, Profile16, Profile32, Profile64, Profile128, Brief, Detailed,
+        LowRating,
     ];
 
     /// The name, the default weight in log-odds, the fields it needs, and the detail where no [`Finding`] gives one.
@@ -84,6 +86,7 @@ impl Signal {
             ExtremeRating => ("extreme_rating", 0.4, Fields::RATING, "rated {rating}, at the end of the scale"),
             Verified => ("verified", -1.0, Fields::VERIFIED, "the site marks the stay or purchase as verified"),
             Unverified => ("unverified", 0.4, Fields::VERIFIED, "the site marks it as not verified"),
+            LowRating => ("low_rating", 0.2, Fields::RATING, "rated {rating}, in the bottom two stars"),
             Brief => ("brief", 0.1, Fields::RATING, "a rating backed by fewer than 30 words"),
             Detailed => ("detailed", -0.1, Fields::RATING, "a rating backed by 75 words or more"),
             Profile1 => profile(1.8),
@@ -143,6 +146,7 @@ pub(super) fn own_signals(fact: &Fact) -> SignalSet {
         (ExtremeRating, fact.rating().is_some_and(|rating| rating <= 1.0 || rating >= 5.0)),
         (Brief, fact.rating().is_some() && (1..30).contains(&fact.words)),
         (Detailed, fact.rating().is_some() && fact.words >= 75),
+        (LowRating, fact.rating().is_some_and(|rating| rating <= 2.0)),
         (Verified, fact.has(Trait::Verified)),
         (Unverified, fact.has(Trait::Unverified)),
         (Signal::ALL[Profile1 as usize + doublings], fact.has(Trait::HasCount)),

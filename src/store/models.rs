@@ -116,8 +116,8 @@ impl Store {
     pub async fn model(&mut self, id: Option<u32>) -> Result<Option<StoredModel>> {
         let sql = "SELECT id, file, held_out FROM runs LEFT JOIN model_files ON model = id \
             WHERE (id = ?1 OR (?1 IS NULL AND state = 'active')) AND (file IS NOT NULL OR builtin_digest IS NOT NULL)";
-        let row: Option<(u32, Option<Vec<u8>>, Option<Vec<u8>>)> =
-            sqlx::query_as(sql).bind(id).fetch_optional(&mut self.db).await?;
+        type Blob = Option<Vec<u8>>;
+        let row: Option<(u32, Blob, Blob)> = sqlx::query_as(sql).bind(id).fetch_optional(&mut self.db).await?;
         let Some((id, file, scores)) = row else { return Ok(None) };
         let decode = |(file, scores): (Vec<u8>, Vec<u8>)| {
             let scores: Vec<(u64, f32)> = postcard::from_bytes(&scores).map_err(|_| ModelFileError::Damaged)?;

@@ -27,7 +27,7 @@ fn tokens_features_and_sketches_have_their_golden_values() {
         "We LOVED the Harbour Inn's 2 rooms - uncharacteristically quiet, $120!",
         "Cameră curată și très calme. Номер чистый. 房间很干净 방이 깨끗해요",
     ];
-    assert_eq!(texts.map(digest), [0, 0]);
+    assert_eq!(texts.map(digest), [6593604484749141861, 9586059148246828115]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::site::{Site, repository};
 #[test]
 fn the_first_database_format_opens_and_recognises_its_reviews() {
     let site = Site::new();
+    site.configure("model.builtin = false");
     site.drop("again.csv", fs::read(repository("tests/fixtures/released/reviews.csv")).unwrap());
     let packed = fs::File::open(repository("tests/fixtures/released/v1.db.zst")).unwrap();
     fs::write(site.database(), zstd::decode_all(packed).unwrap()).unwrap();
@@ -22,5 +23,5 @@ fn the_first_model_format_gives_the_scores_it_gave() {
         (Site::new(), ["v1.model", "reviews.csv"].map(|name| repository("tests/fixtures/released").join(name)));
     let scores = site.json(&["score", reviews.to_str().unwrap(), "--model", model.to_str().unwrap()]);
     let thousandths: Vec<_> = scores.iter().map(|row| (row["text_score"].as_f64().unwrap() * 1000.0).round()).collect();
-    assert_eq!(thousandths, [0.0]);
+    assert_eq!(thousandths, [2.0, 849.0, 589.0, 946.0]);
 }
