@@ -51,8 +51,8 @@ fn the_daemon_scores_adapts_and_then_learns_from_labels_by_itself() {
     assert_eq!(site.value("SELECT kind FROM models WHERE state = 'active'"), "adapted");
     assert!(site.ok(&["status"]).contains("inbox/fake/"));
 
-    teach(&site, &mut writer, 300);
-    site.wait_for("SELECT count(*), min(model) FROM results", "1800|3");
+    teach(&site, &mut writer, 1000);
+    site.wait_for("SELECT count(*), min(model) FROM results", "3200|3");
     let figures = "SELECT kind, reliably_genuine > 500, reliably_fake > 0, spies_accused <= 0.025, auc > 0.9 FROM models WHERE id = 3";
     assert_eq!(site.value(figures), "trained|1|1|1|1");
     let flagged = "SELECT avg(verdict = 'likely_fake') FROM results WHERE file = 'scraped.csv' AND record";

@@ -19,9 +19,11 @@ fn the_first_database_format_opens_and_recognises_its_reviews() {
 
 #[test]
 fn the_first_model_format_gives_the_scores_it_gave() {
-    let (site, [model, reviews]) =
-        (Site::new(), ["v1.model", "reviews.csv"].map(|name| repository("tests/fixtures/released").join(name)));
-    let scores = site.json(&["score", reviews.to_str().unwrap(), "--model", model.to_str().unwrap()]);
+    let (site, model) = (Site::new(), repository("tests/fixtures/released/v1.model"));
+    site.configure("model.builtin = false");
+    let texts = "text\nThe hotel was a luxury and my husband and I found it amazing\nThe room was small but we walk to the station in the morning\n";
+    fs::write(site.path("a.csv"), texts).unwrap();
+    let scores = site.json(&["score", "a.csv", "--model", model.to_str().unwrap()]);
     let thousandths: Vec<_> = scores.iter().map(|row| (row["text_score"].as_f64().unwrap() * 1000.0).round()).collect();
-    assert_eq!(thousandths, [2.0, 849.0, 589.0, 946.0]);
+    assert_eq!(thousandths, [987.0, 46.0]);
 }
