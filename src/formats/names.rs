@@ -65,7 +65,7 @@ meanings! {
     27 MONTH "month mois monat mes mese bulan";
     28 DAY "day jour dia giorno";
     29 LIST "data items results records rows edges nodes list entries entry feed hits docs payload all cards";
-    30 FILLER "of the is has given and utc iso unix millis ms raw full original info details detail node \
+    30 FILLER "of the is has given and utc iso unix millis ms full original info details detail node \
         purchase buyer out de du en parts localized";
     31 NUMBER "number num n nb";
     32 CONTRIBUTIONS "contributions contribution";

@@ -88,10 +88,10 @@ impl Role {
             Self::Item if name.inherited => {
                 is(ITEM | NAME | TITLE, ID | LOCATION).map(|()| 45 + bonus(ITEM, 10) - bonus(ID, 25))
             }
-            Self::Item => is(ITEM, NAME | TITLE | ID | LOCATION)
+            Self::Item => is(ITEM, NAME | TITLE | ID | LOCATION | POSTED)
                 // A bare "location" is as often the reviewer's home town.
                 .filter(|()| !name.has(LOCATION) || name.has(NAME | ID))
-                .filter(|()| !name.has(REVIEWS) || name.has(NAME | ID))
+                .filter(|()| !name.has(REVIEWS | POSTED) || name.has(NAME | ID))
                 .map(|()| 50 + bonus(NAME | TITLE, 10) - bonus(ID, 25) - bonus(LOCATION, 8)),
             Self::Author => is(AUTHOR, NAME | TITLE | POSTED).map(|()| 50 + bonus(NAME, 10) - bonus(TITLE, 5)),
             Self::AuthorId => is(AUTHOR, ID | URL).filter(|()| name.has(ID | URL)).map(|()| 50 - bonus(URL, 10)),

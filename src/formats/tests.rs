@@ -136,6 +136,12 @@ fn other_json_layouts_are_found() {
 }
 
 #[test]
+fn schema_org_reviews_name_their_item() {
+    let all = reviews(r#"{"name":"Nice","author":{"name":"ferry9"},"reviewBody":"One","itemReviewed":{"name":"Inn"}}"#);
+    assert_eq!((all[0].item.as_deref(), all[0].author.as_deref()), (Some("Inn"), Some("ferry9")));
+}
+
+#[test]
 fn markup_goes_and_the_guests_own_signs_stay() {
     assert_eq!(
         clean_text("Tea &amp;amp; cake<br/>I <3 it <sigh> <b>a lot</b>...").text,

@@ -17,7 +17,7 @@ impl Chart {
     const LEFT: f32 = 46.0;
     const TOP: f32 = 22.0;
     const BOTTOM: f32 = 38.0;
-    const RIGHT: f32 = 14.0;
+    const RIGHT: f32 = 22.0;
 
     fn new(width: f32, height: f32, title: &str) -> Self {
         Self { width, height, svg: format!(r#"<svg viewBox="0 0 {width} {height}" role="img" aria-label="{title}">"#) }

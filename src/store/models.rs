@@ -112,7 +112,7 @@ impl Store {
         self.set(Key::WeightsFrom, from).await
     }
 
-    /// The model of this id, or the active one. `None` if there is no such model, or its file is no longer kept.
+    /// The model of this id, or the active one. `None` if there is no such model, or its file was pruned.
     pub async fn model(&mut self, id: Option<u32>) -> Result<Option<StoredModel>> {
         let sql = "SELECT id, file, held_out FROM runs LEFT JOIN model_files ON model = id \
             WHERE (id = ?1 OR (?1 IS NULL AND state = 'active')) AND (file IS NOT NULL OR builtin_digest IS NOT NULL)";
