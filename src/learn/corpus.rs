@@ -123,6 +123,10 @@ impl<'a> Corpus<'a> {
         (0..self.rows.len()).filter(|&at| test(self.rows[at].role)).collect()
     }
 
+    pub(super) fn outside(&self, fold: usize, rows: &[usize]) -> Vec<usize> {
+        rows.iter().copied().filter(|&row| self.rows[row].fold != fold).collect()
+    }
+
     pub fn labelled(&self, label: Label) -> Vec<usize> {
         self.select(|role| role.label() == Some(label))
     }

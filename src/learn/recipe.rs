@@ -25,8 +25,7 @@ pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trai
     let spying = options.spy.enabled && stream.len() >= MIN_CLASS;
     let inferred = if spying { spy::infer(corpus, options) } else { vec![Inferred::default(); corpus.folds + 1] };
     let classes = |fold: usize| {
-        let outside =
-            |rows: &[usize]| rows.iter().copied().filter(|&row| corpus.rows[row].fold != fold).collect::<Vec<_>>();
+        let outside = |rows: &[usize]| corpus.outside(fold, rows);
         (
             [outside(&known_fake), inferred[fold].fake.clone()].concat(),
             [outside(&known_genuine), inferred[fold].genuine.clone()].concat(),

@@ -69,8 +69,7 @@ pub fn infer(corpus: &Corpus, options: &Options) -> Vec<Inferred> {
             Some(&likeness) => likeness,
             None => likeness[row].iter().sum::<f32>() / (corpus.folds - 1) as f32,
         };
-        let outside =
-            |rows: &[usize]| rows.iter().copied().filter(|&row| corpus.rows[row].fold != fold).collect::<Vec<_>>();
+        let outside = |rows: &[usize]| corpus.outside(fold, rows);
         choose(&outside(&corpus.labelled(Label::Fake)), &outside(&genuine), &outside(&stream), likeness, votes.as_ref())
     };
     (0..=corpus.folds).map(without).collect()

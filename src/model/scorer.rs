@@ -75,8 +75,8 @@ impl Scorer {
     /// What that model makes of a text, out of fold if it trained on it.
     pub fn log_odds(&self, analyzer: &mut Analyzer, text: &str) -> Option<f32> {
         let voice = self.voices.first()?;
-        prepare(analyzer, text, &voice.model);
-        voice.log_odds(analyzer).ok()
+        analyzer.read(text);
+        with_stems(analyzer, &voice.model, |read| voice.log_odds(read)).ok()
     }
 
     pub fn held_out(&self, print: u64) -> bool {
@@ -128,13 +128,6 @@ impl Scorer {
                 (Opinion { score: None, evidence: 0.0, verdict: Verdict::Unscored, ground, cut_off }, None)
             }
         }
-    }
-}
-
-fn prepare(analyzer: &mut Analyzer, text: &str, model: &Model) {
-    analyzer.read(text);
-    if model.stemming {
-        analyzer.stem();
     }
 }
 

@@ -100,7 +100,8 @@ impl Weights {
         let table = self.table();
         let (mut svm, mut bayes, mut norm) = (0i32, 0i32, 0u64);
         let (mut known, mut words, mut known_words) = (0u32, 0u32, 0u32);
-        // All the look-ups of a chunk come first, so that their cache misses overlap.
+        // All the look-ups of a chunk come first, so that their cache misses overlap. `black_box` keeps the compiler
+        // from joining the two loops again.
         for chunk in features.chunks(CHUNK) {
             let mut found = [Entry::default(); CHUNK];
             found.iter_mut().zip(chunk).for_each(|(entry, &feature)| *entry = table[Self::slot(feature)]);
