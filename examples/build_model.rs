@@ -5,7 +5,11 @@ mod corpora;
 
 fn main() -> anyhow::Result<()> {
     let bytes = corpora::train_builtin(&corpora::training_rows()?)?.to_bytes();
-    anyhow::ensure!(bytes.len() <= 4_000_000, "{} bytes is over the limit of 4 MB", bytes.len());
+    anyhow::ensure!(
+        bytes.len() <= 4_000_000,
+        "{} bytes is over the limit of 4 MB",
+        bytes.len()
+    );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/model/builtin.bin");
     std::fs::write(path, &bytes)?;
     println!("wrote {} bytes to {path}", bytes.len());

@@ -43,12 +43,38 @@ impl Label {
 
     /// Reads one of the words that public data sets and analysts use.
     pub fn from_word(word: &str) -> Option<Self> {
-        const FAKE: [&str; 9] =
-            ["fake", "deceptive", "spam", "fraud", "fraudulent", "generated", "shill", "paid", "untruthful"];
-        const GENUINE: [&str; 9] =
-            ["genuine", "truthful", "real", "authentic", "honest", "legit", "legitimate", "ham", "original"];
-        let among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word.trim()));
-        if among(&FAKE) { Some(Self::Fake) } else { among(&GENUINE).then_some(Self::Genuine) }
+        const FAKE: [&str; 9] = [
+            "fake",
+            "deceptive",
+            "spam",
+            "fraud",
+            "fraudulent",
+            "generated",
+            "shill",
+            "paid",
+            "untruthful",
+        ];
+        const GENUINE: [&str; 9] = [
+            "genuine",
+            "truthful",
+            "real",
+            "authentic",
+            "honest",
+            "legit",
+            "legitimate",
+            "ham",
+            "original",
+        ];
+        let among = |words: &[&str]| {
+            words
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(word.trim()))
+        };
+        if among(&FAKE) {
+            Some(Self::Fake)
+        } else {
+            among(&GENUINE).then_some(Self::Genuine)
+        }
     }
 }
 
@@ -62,7 +88,12 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub const ALL: [Self; 4] = [Self::Unscored, Self::LikelyGenuine, Self::Suspicious, Self::LikelyFake];
+    pub const ALL: [Self; 4] = [
+        Self::Unscored,
+        Self::LikelyGenuine,
+        Self::Suspicious,
+        Self::LikelyFake,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {

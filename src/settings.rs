@@ -89,10 +89,16 @@ pub struct Origin {
 impl Origin {
     pub fn load(&self) -> Result<Settings, SettingsError> {
         let path = self.file.as_deref().unwrap_or(Path::new(SYSTEM_FILE));
-        let variables = Environment::with_prefix("SHILLWATCH").prefix_separator("_").separator("__");
+        let variables = Environment::with_prefix("SHILLWATCH")
+            .prefix_separator("_")
+            .separator("__");
         let mut settings: Settings = Config::builder()
             .add_source(File::from_str(DEFAULTS, FileFormat::Toml))
-            .add_source(File::from(path).format(FileFormat::Toml).required(self.file.is_some()))
+            .add_source(
+                File::from(path)
+                    .format(FileFormat::Toml)
+                    .required(self.file.is_some()),
+            )
             .add_source(variables)
             .build()?
             .try_deserialize()?;
@@ -106,37 +112,111 @@ impl Origin {
 
 impl Default for Settings {
     fn default() -> Self {
-        let defaults = Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml)).build();
-        defaults.and_then(Config::try_deserialize).expect("the shipped settings parse")
+        let defaults = Config::builder()
+            .add_source(File::from_str(DEFAULTS, FileFormat::Toml))
+            .build();
+        defaults
+            .and_then(Config::try_deserialize)
+            .expect("the shipped settings parse")
     }
 }
 
 impl Settings {
     pub fn learning(&self) -> learn::Options {
         let RetrainOptions { folds, seed, .. } = self.retrain;
-        learn::Options { features: self.features, bayes: self.bayes, spy: self.spy, svm: self.svm.clone(), folds, seed }
+        learn::Options {
+            features: self.features,
+            bayes: self.bayes,
+            spy: self.spy,
+            svm: self.svm.clone(),
+            folds,
+            seed,
+        }
     }
 
     /// The config crate turns a negative number into zero, so every count has a lower bound here.
     fn validate(&self) -> Result<(), SettingsError> {
-        let grid = |values: &[f64]| !values.is_empty() && values.iter().all(|value| (1e-4..=1e3).contains(value));
+        let grid = |values: &[f64]| {
+            !values.is_empty() && values.iter().all(|value| (1e-4..=1e3).contains(value))
+        };
         let rules = [
-            ("verdict.false_alarm_rate", (1e-5..=0.1).contains(&self.verdict.false_alarm_rate), "from 0.00001 to 0.1"),
-            ("inbox.scan_interval", self.inbox.scan_interval >= Duration::from_millis(50), "at least 50ms"),
-            ("log.level", self.log.level.parse::<tracing::Level>().is_ok(), "error, warn, info or debug"),
-            ("retrain.min_new_reviews", self.retrain.min_new_reviews >= 1, "at least 1"),
-            ("retrain.max_reviews", self.retrain.max_reviews >= 100, "at least 100"),
-            ("retrain.folds", (3..=20).contains(&self.retrain.folds), "from 3 to 20"),
-            ("features.min_count", self.features.min_count >= 1, "at least 1"),
-            ("bayes.k", (1e-3..=1e3).contains(&self.bayes.k), "from 0.001 to 1000"),
-            ("spy.share", (0.01..=0.5).contains(&self.spy.share), "from 0.01 to 0.5"),
-            ("spy.noise", (0.0..=0.5).contains(&self.spy.noise), "from 0 to 0.5"),
-            ("spy.rounds", (1..=100).contains(&self.spy.rounds), "from 1 to 100"),
+            (
+                "verdict.false_alarm_rate",
+                (1e-5..=0.1).contains(&self.verdict.false_alarm_rate),
+                "from 0.00001 to 0.1",
+            ),
+            (
+                "inbox.scan_interval",
+                self.inbox.scan_interval >= Duration::from_millis(50),
+                "at least 50ms",
+            ),
+            (
+                "log.level",
+                self.log.level.parse::<tracing::Level>().is_ok(),
+                "error, warn, info or debug",
+            ),
+            (
+                "retrain.min_new_reviews",
+                self.retrain.min_new_reviews >= 1,
+                "at least 1",
+            ),
+            (
+                "retrain.max_reviews",
+                self.retrain.max_reviews >= 100,
+                "at least 100",
+            ),
+            (
+                "retrain.folds",
+                (3..=20).contains(&self.retrain.folds),
+                "from 3 to 20",
+            ),
+            (
+                "features.min_count",
+                self.features.min_count >= 1,
+                "at least 1",
+            ),
+            (
+                "bayes.k",
+                (1e-3..=1e3).contains(&self.bayes.k),
+                "from 0.001 to 1000",
+            ),
+            (
+                "spy.share",
+                (0.01..=0.5).contains(&self.spy.share),
+                "from 0.01 to 0.5",
+            ),
+            (
+                "spy.noise",
+                (0.0..=0.5).contains(&self.spy.noise),
+                "from 0 to 0.5",
+            ),
+            (
+                "spy.rounds",
+                (1..=100).contains(&self.spy.rounds),
+                "from 1 to 100",
+            ),
             ("spy.em_steps", self.spy.em_steps <= 50, "at most 50"),
-            ("svm.linear_c", grid(&self.svm.linear_c), "a list of numbers from 0.0001 to 1000"),
-            ("svm.c", grid(&self.svm.c), "a list of numbers from 0.0001 to 1000"),
-            ("svm.gamma", grid(&self.svm.gamma), "a list of numbers from 0.0001 to 1000"),
+            (
+                "svm.linear_c",
+                grid(&self.svm.linear_c),
+                "a list of numbers from 0.0001 to 1000",
+            ),
+            (
+                "svm.c",
+                grid(&self.svm.c),
+                "a list of numbers from 0.0001 to 1000",
+            ),
+            (
+                "svm.gamma",
+                grid(&self.svm.gamma),
+                "a list of numbers from 0.0001 to 1000",
+            ),
         ];
-        rules.iter().find(|rule| !rule.1).map_or(Ok(()), |&(key, _, range)| Err(SettingsError::Range(key, range)))
+        rules
+            .iter()
+            .find(|rule| !rule.1)
+            .map_or(Ok(()), |&(key, _, range)| {
+                Err(SettingsError::Range(key, range))
+            })
     }
 }

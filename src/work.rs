@@ -13,5 +13,6 @@ pub fn with_analyzer<T>(work: impl FnOnce(&mut Analyzer) -> T) -> T {
 
 /// Turns a panic into a message, so that a bug met in one job fails only that job.
 pub fn contained<T>(job: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(job)).map_err(|_| "shillwatch hit a bug in this job; please report it".into())
+    catch_unwind(AssertUnwindSafe(job))
+        .map_err(|_| "shillwatch hit a bug in this job; please report it".into())
 }

@@ -13,9 +13,14 @@ use shillwatch::settings::Settings;
 pub type Row = HashMap<String, String>;
 
 pub fn load(name: &str) -> Result<Vec<Row>> {
-    let folder = PathBuf::from(std::env::args_os().nth(1).context("give the folder that holds the corpora")?);
+    let folder = PathBuf::from(
+        std::env::args_os()
+            .nth(1)
+            .context("give the folder that holds the corpora")?,
+    );
     let path = folder.join(name).with_extension("csv");
-    let mut reader = csv::Reader::from_path(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut reader =
+        csv::Reader::from_path(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut rows: Vec<Row> = reader.deserialize().collect::<Result<_, _>>()?;
     for row in &mut rows {
         row.insert("corpus".into(), name.into());
@@ -40,8 +45,18 @@ pub fn document(row: &Row) -> Document {
 
 /// Everything the built-in model may train on.
 pub fn training_rows() -> Result<Vec<Row>> {
-    let names = ["op-spam", "expedia-2015", "tripadvisor-2015", "llm-hotels", "maide-up"];
-    Ok(names.into_iter().map(load).collect::<Result<Vec<_>>>()?.concat())
+    let names = [
+        "op-spam",
+        "expedia-2015",
+        "tripadvisor-2015",
+        "llm-hotels",
+        "maide-up",
+    ];
+    Ok(names
+        .into_iter()
+        .map(load)
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 pub fn train_builtin<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Result<Model> {
@@ -49,5 +64,10 @@ pub fn train_builtin<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Result<Mode
     let mut options = Settings::default().learning();
     // Ten languages share one model, so each feature has few reviews behind it and needs less smoothing.
     (options.svm.linear_c, options.bayes.k) = (vec![3.0], 0.25);
-    Ok(learn::train(&Corpus::new(&documents, &options), &options, ModelKind::BuiltIn)?.model)
+    Ok(learn::train(
+        &Corpus::new(&documents, &options),
+        &options,
+        ModelKind::BuiltIn,
+    )?
+    .model)
 }

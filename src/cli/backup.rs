@@ -14,10 +14,18 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, Args { file }: Args) -> Result<()> {
-    ensure!(!file.exists(), "{} exists, and a backup never overwrites; name a new file", file.display());
+    ensure!(
+        !file.exists(),
+        "{} exists, and a backup never overwrites; name a new file",
+        file.display()
+    );
     let (mut store, bar) = (context.store().await?, progress::spinner("Copying"));
-    write_file(&file, async |copy| Ok(store.copy_into(copy.path().to_str().context("its path is not UTF-8")?).await?))
-        .await?;
+    write_file(&file, async |copy| {
+        Ok(store
+            .copy_into(copy.path().to_str().context("its path is not UTF-8")?)
+            .await?)
+    })
+    .await?;
     drop(bar);
     say!("wrote {}", file.display());
     Ok(())

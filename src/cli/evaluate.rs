@@ -40,7 +40,11 @@ struct Tested {
 
 impl Tested {
     fn new(place: String, text: &str, outcome: Outcome) -> Self {
-        Self { place: one_line(&place), beginning: one_line(&shortened(text, 100)), outcome }
+        Self {
+            place: one_line(&place),
+            beginning: one_line(&shortened(text, 100)),
+            outcome,
+        }
     }
 }
 
@@ -50,7 +54,9 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         tested = stored_labels(context, args.folds.into()).await?;
     } else {
         let scorer = context.edition(args.model.as_deref()).await?.scorer;
-        let model = scorer.model().context("there is no model: train one on your labels, or give --model")?;
+        let model = scorer
+            .model()
+            .context("there is no model: train one on your labels, or give --model")?;
         if model.kind != ModelKind::Trained || args.model.is_some() {
             eprintln!(
                 "shillwatch: this model keeps no list of its training reviews, and these figures mean nothing for any among them. The built-in model's are named in docs/builtin-model.md."
@@ -61,22 +67,41 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         }
     }
     let outcomes: Vec<Outcome> = tested.iter().map(|tested| tested.outcome).collect();
-    let metrics = Metrics::of(&outcomes).context("evaluation needs both fake and genuine reviews")?;
+    let metrics =
+        Metrics::of(&outcomes).context("evaluation needs both fake and genuine reviews")?;
     print(&metrics, &mut tested, args.format)
 }
 
 fn labelled_file(context: &Context, path: &Path, scorer: &Scorer) -> Result<Vec<Tested>> {
     let plan = input::plan(context, path);
-    let folder = Labelling::of(&path.iter().rev().take(2).collect::<Vec<_>>().into_iter().rev().collect::<PathBuf>());
-    let labelling =
-        [plan.labelling, folder].into_iter().find(|&found| found != Labelling::None).unwrap_or(Labelling::PerRecord);
+    let folder = Labelling::of(
+        &path
+            .iter()
+            .rev()
+            .take(2)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+            .collect::<PathBuf>(),
+    );
+    let labelling = [plan.labelling, folder]
+        .into_iter()
+        .find(|&found| found != Labelling::None)
+        .unwrap_or(Labelling::PerRecord);
     let mut analyzer = Analyzer::default();
-    let test = |tested: &mut Vec<Tested>, Entry { record, outcome, .. }| {
+    let test = |tested: &mut Vec<Tested>,
+                Entry {
+                    record, outcome, ..
+                }| {
         if let Ok(review) = outcome
             && let (Some(label), Some(text)) = (review.label, review.text)
         {
             let outcome = Outcome::of(scorer, &mut analyzer, &text, review.provenance, label);
-            tested.push(Tested::new(format!("{} record {record}", path.display()), &text, outcome));
+            tested.push(Tested::new(
+                format!("{} record {record}", path.display()),
+                &text,
+                outcome,
+            ));
         }
     };
     Ok(input::fold(path, Plan { labelling, ..plan }, test)?.0)
@@ -86,15 +111,35 @@ async fn stored_labels(context: &Context, folds: usize) -> Result<Vec<Tested>> {
     let mut store = context.store().await?;
     store.snapshot().await?;
     let sample = {
-        let (ledger, catalog) = (store.load_ledger().await?, Catalog::new(store.load_sources().await?));
-        Sample::draw(&ledger, &ledger.roles(&catalog.label_scopes()), context.settings.retrain.max_reviews)
+        let (ledger, catalog) = (
+            store.load_ledger().await?,
+            Catalog::new(store.load_sources().await?),
+        );
+        Sample::draw(
+            &ledger,
+            &ledger.roles(&catalog.label_scopes()),
+            context.settings.retrain.max_reviews,
+        )
     };
-    let (documents, bar) = (sample.documents(&mut store).await?, progress::spinner("Cross-validating"));
+    let (documents, bar) = (
+        sample.documents(&mut store).await?,
+        progress::spinner("Cross-validating"),
+    );
     drop(store);
     let done = || progress::advance(&bar, bar.position() + 1, Some(folds as u64));
-    let outcomes = cross_validate(&documents, &context.settings.learning(), context.settings.verdict, folds, done)?;
+    let outcomes = cross_validate(
+        &documents,
+        &context.settings.learning(),
+        context.settings.verdict,
+        folds,
+        done,
+    )?;
     let tested = |(at, outcome): (usize, Outcome)| {
-        Tested::new(format!("review {}", sample.chosen[at].0), &documents[at].text, outcome)
+        Tested::new(
+            format!("review {}", sample.chosen[at].0),
+            &documents[at].text,
+            outcome,
+        )
     };
     Ok(outcomes.into_iter().map(tested).collect())
 }
@@ -102,18 +147,38 @@ async fn stored_labels(context: &Context, folds: usize) -> Result<Vec<Tested>> {
 fn print(metrics: &Metrics, tested: &mut [Tested], format: Format) -> Result<()> {
     let [[cleared, wronged], [missed, found]] = metrics.confusion.map(|row| row.map(u64::from));
     let figures: [(&str, Cell, &str); 13] = [
-        ("accuracy", metrics.accuracy.into(), "at a text_score of 0.5, like the next three"),
+        (
+            "accuracy",
+            metrics.accuracy.into(),
+            "at a text_score of 0.5, like the next three",
+        ),
         ("precision", metrics.precision.into(), ""),
         ("recall", metrics.recall.into(), ""),
         ("f1", metrics.f1.into(), ""),
-        ("roc_auc", metrics.auc.into(), "an unscored review counts as 0.5"),
-        ("calibration_error", metrics.calibration_error.into(), "the mean gap between text_score and the truth"),
+        (
+            "roc_auc",
+            metrics.auc.into(),
+            "an unscored review counts as 0.5",
+        ),
+        (
+            "calibration_error",
+            metrics.calibration_error.into(),
+            "the mean gap between text_score and the truth",
+        ),
         ("true_positives", found.into(), "fake, scored fake"),
         ("false_negatives", missed.into(), "fake, scored genuine"),
         ("false_positives", wronged.into(), "genuine, scored fake"),
         ("true_negatives", cleared.into(), "genuine, scored genuine"),
-        ("caught", metrics.caught.into(), "the share of fakes called likely_fake"),
-        ("accused", metrics.accused.into(), "the share of genuine reviews called likely_fake"),
+        (
+            "caught",
+            metrics.caught.into(),
+            "the share of fakes called likely_fake",
+        ),
+        (
+            "accused",
+            metrics.accused.into(),
+            "the share of genuine reviews called likely_fake",
+        ),
         (
             "flags_right",
             metrics.flags_right(USUAL_FAKE_SHARE).into(),
@@ -126,12 +191,25 @@ fn print(metrics: &Metrics, tested: &mut [Tested], format: Format) -> Result<()>
         &figures.map(|(name, value, meaning)| vec![name.into(), value, meaning.into()]),
     )?;
     if format == Format::Table {
-        tested.sort_by(|a, b| (b.outcome.score - 0.5).abs().total_cmp(&(a.outcome.score - 0.5).abs()));
-        for (fake, heading) in [(false, "genuine reviews scored most fake"), (true, "fakes scored most genuine")] {
+        tested.sort_by(|a, b| {
+            (b.outcome.score - 0.5)
+                .abs()
+                .total_cmp(&(a.outcome.score - 0.5).abs())
+        });
+        for (fake, heading) in [
+            (false, "genuine reviews scored most fake"),
+            (true, "fakes scored most genuine"),
+        ] {
             say!("\nWorst mistakes: {heading}");
-            let wrong =
-                tested.iter().filter(|tested| tested.outcome.fake == fake && (tested.outcome.score > 0.5) != fake);
-            for Tested { place, beginning, outcome } in wrong.take(MISTAKES_SHOWN) {
+            let wrong = tested.iter().filter(|tested| {
+                tested.outcome.fake == fake && (tested.outcome.score > 0.5) != fake
+            });
+            for Tested {
+                place,
+                beginning,
+                outcome,
+            } in wrong.take(MISTAKES_SHOWN)
+            {
                 say!("  {:.3}  {place}: {beginning}", outcome.score);
             }
         }

@@ -29,17 +29,29 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
     let scorer = context.edition(None).await?.scorer;
     let stored = match args.id {
         Some(id) => Some(
-            context.store().await?.review(ReviewId(id)).await?.with_context(|| format!("there is no review {id}"))?,
+            context
+                .store()
+                .await?
+                .review(ReviewId(id))
+                .await?
+                .with_context(|| format!("there is no review {id}"))?,
         ),
         None => None,
     };
     let explanation = match &stored {
-        Some(review) => scorer.explain(review.text.as_deref().unwrap_or_default(), review.provenance),
+        Some(review) => scorer.explain(
+            review.text.as_deref().unwrap_or_default(),
+            review.provenance,
+        ),
         None => {
             let cleaned = clean_text(&args.text.unwrap_or_default());
             scorer.explain(
                 &cleaned.text,
-                Provenance { cut_off: cleaned.cut_off, translated: cleaned.translated, off_topic: false },
+                Provenance {
+                    cut_off: cleaned.cut_off,
+                    translated: cleaned.translated,
+                    off_topic: false,
+                },
             )
         }
     };
@@ -47,18 +59,35 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         heading(stored.as_ref(), &explanation)?;
         say!("\n{}\n", highlighted(&explanation));
     }
-    let mut phrases: Vec<_> = explanation.pieces().filter_map(|(text, push)| Some((text, push?))).collect();
+    let mut phrases: Vec<_> = explanation
+        .pieces()
+        .filter_map(|(text, push)| Some((text, push?)))
+        .collect();
     phrases.sort_by(|a, b| b.1.total_cmp(&a.1));
     let row = |kind: &str, weight: Cell, fake: bool, detail: &str| {
-        vec![kind.into(), (if fake { "fake" } else { "genuine" }).into(), weight, detail.into()]
+        vec![
+            kind.into(),
+            (if fake { "fake" } else { "genuine" }).into(),
+            weight,
+            detail.into(),
+        ]
     };
     let signals = stored
         .iter()
         .flat_map(|review| &review.signals)
         .map(|(name, weight, detail)| row(name, Cell::Real(*weight), *weight > 0.0, detail));
-    let rows: Vec<_> =
-        signals.chain(phrases.into_iter().map(|(text, push)| row("phrase", push.into(), push > 0.0, text))).collect();
-    Ok(output::print(args.format, &["evidence", "toward", "weight", "detail"], &rows)?)
+    let rows: Vec<_> = signals
+        .chain(
+            phrases
+                .into_iter()
+                .map(|(text, push)| row("phrase", push.into(), push > 0.0, text)),
+        )
+        .collect();
+    Ok(output::print(
+        args.format,
+        &["evidence", "toward", "weight", "detail"],
+        &rows,
+    )?)
 }
 
 fn heading(stored: Option<&StoredReview>, explanation: &Explanation) -> Result<()> {
@@ -75,10 +104,17 @@ fn heading(stored: Option<&StoredReview>, explanation: &Explanation) -> Result<(
             )),
             review.reason.clone(),
             Some(review.byline()).filter(|byline| !byline.is_empty()),
-            review.label.as_ref().map(|label| format!("labelled {label} by you")),
+            review
+                .label
+                .as_ref()
+                .map(|label| format!("labelled {label} by you")),
         ],
         None => vec![
-            Some(format!("{}, text_score {}", opinion.verdict.as_str(), score(opinion.score.map(f64::from)))),
+            Some(format!(
+                "{}, text_score {}",
+                opinion.verdict.as_str(),
+                score(opinion.score.map(f64::from))
+            )),
             opinion.reason(),
         ],
     };

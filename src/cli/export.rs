@@ -51,19 +51,32 @@ enum ExportFormat {
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
     let [since, until] = [args.since, args.until].map(|day| day.map(|day| day.to_string()));
-    let filter = Filter { verdicts: args.verdict, item: args.item, since, until, ..Filter::default() };
-    let path = args.file.or(args.output).filter(|path| path.as_os_str() != "-");
+    let filter = Filter {
+        verdicts: args.verdict,
+        item: args.item,
+        since,
+        until,
+        ..Filter::default()
+    };
+    let path = args
+        .file
+        .or(args.output)
+        .filter(|path| path.as_os_str() != "-");
     let format = match (args.format, path.as_ref().and_then(|path| path.extension())) {
         (Some(format), _) => format,
         (None, None) => ExportFormat::Csv,
         (None, Some(extension)) => clap::ValueEnum::from_str(&extension.to_string_lossy(), true)
-            .map_err(|_| anyhow::anyhow!("name the file .csv, .jsonl or .xlsx, or give --format"))?,
+            .map_err(|_| {
+                anyhow::anyhow!("name the file .csv, .jsonl or .xlsx, or give --format")
+            })?,
     };
     let mut store = context.store().await?;
     match path {
         Some(path) => {
-            write_file(context.not_the_database(&path)?, async |file| write(&mut store, &filter, format, file).await)
-                .await
+            write_file(context.not_the_database(&path)?, async |file| {
+                write(&mut store, &filter, format, file).await
+            })
+            .await
         }
         None => {
             ensure!(
@@ -75,8 +88,16 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
     }
 }
 
-async fn write(store: &mut Store, filter: &Filter, format: ExportFormat, out: impl Write + Send) -> Result<()> {
-    let (listing, mut out) = (Listing::Results(filter), BufWriter::with_capacity(1 << 16, out));
+async fn write(
+    store: &mut Store,
+    filter: &Filter,
+    format: ExportFormat,
+    out: impl Write + Send,
+) -> Result<()> {
+    let (listing, mut out) = (
+        Listing::Results(filter),
+        BufWriter::with_capacity(1 << 16, out),
+    );
     let format = match format {
         ExportFormat::Xlsx => return write_workbook(store, &listing, out).await,
         ExportFormat::Jsonl => Format::Jsonl,
@@ -86,16 +107,29 @@ async fn write(store: &mut Store, filter: &Filter, format: ExportFormat, out: im
     };
     let columns = Columns::new(format, listing.columns(), &[7, 7, 14]);
     columns.header(&mut out)?;
-    store.list(&listing, |row| anyhow::Ok(columns.row(&row, &mut out)?)).await?;
+    store
+        .list(&listing, |row| anyhow::Ok(columns.row(&row, &mut out)?))
+        .await?;
     Ok(out.flush()?)
 }
 
 /// Text goes into string cells, which are never run as formulas.
-async fn write_workbook(store: &mut Store, listing: &Listing<'_>, mut out: impl Write + Send) -> Result<()> {
+async fn write_workbook(
+    store: &mut Store,
+    listing: &Listing<'_>,
+    mut out: impl Write + Send,
+) -> Result<()> {
     let mut workbook = Workbook::new();
-    let sheet = workbook.add_worksheet_with_constant_memory()?.set_name("results")?.set_freeze_panes(1, 0)?;
+    let sheet = workbook
+        .add_worksheet_with_constant_memory()?
+        .set_name("results")?
+        .set_freeze_panes(1, 0)?;
     for (column, &name) in (0..).zip(listing.columns()) {
-        let width = if matches!(name, "text" | "reason") { 60 } else { 14 };
+        let width = if matches!(name, "text" | "reason") {
+            60
+        } else {
+            14
+        };
         sheet.set_column_width(column, width)?.write_with_format(
             0,
             column,
@@ -106,13 +140,19 @@ async fn write_workbook(store: &mut Store, listing: &Listing<'_>, mut out: impl 
     let mut row = 0;
     let add = |cells: Vec<Cell>| {
         row += 1;
-        ensure!(row < SHEET_ROWS, "a sheet holds {} reviews at most; narrow the export, or write CSV", SHEET_ROWS - 1);
+        ensure!(
+            row < SHEET_ROWS,
+            "a sheet holds {} reviews at most; narrow the export, or write CSV",
+            SHEET_ROWS - 1
+        );
         for (column, cell) in (0..).zip(cells) {
             match cell {
                 Cell::Null => continue,
                 Cell::Integer(number) => sheet.write_number(row, column, number as f64)?,
                 Cell::Real(number) => sheet.write_number(row, column, number)?,
-                Cell::Text(text) => sheet.write_string(row, column, crate::text::shortened(&text, CELL_CHARS))?,
+                Cell::Text(text) => {
+                    sheet.write_string(row, column, crate::text::shortened(&text, CELL_CHARS))?
+                }
             };
         }
         Ok(())

@@ -27,28 +27,68 @@ pub struct Args {
     #[arg(long, group = "which", value_name = "AGE", value_parser = humantime_serde::re::humantime::parse_duration)]
     older_than: Option<Duration>,
     /// The same, as a day such as 2024-01-31
-    #[arg(long, group = "which", value_name = "DAY", conflicts_with = "older_than")]
+    #[arg(
+        long,
+        group = "which",
+        value_name = "DAY",
+        conflicts_with = "older_than"
+    )]
     before: Option<Date>,
     /// Say what would be erased, and erase nothing
     #[arg(long)]
     dry_run: bool,
 }
 
-pub async fn run(context: &Context, Args { author, site, file, older_than, before, dry_run }: Args) -> Result<()> {
-    let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+pub async fn run(
+    context: &Context,
+    Args {
+        author,
+        site,
+        file,
+        older_than,
+        before,
+        dry_run,
+    }: Args,
+) -> Result<()> {
+    let today = jiff::tz::Offset::UTC
+        .to_datetime(jiff::Timestamp::now())
+        .date();
     let day = before.or(older_than.map(|age| today.saturating_sub(age)));
-    let filter = Filter { author, site, older_than: day.map(|day| day.to_string()), ..Filter::default() };
-    let Reply::Forgotten(Erasure { reviews, held_by, scrubbed }) =
-        context.submit(Request::Forget(Forget { filter, file, dry_run })).await?
+    let filter = Filter {
+        author,
+        site,
+        older_than: day.map(|day| day.to_string()),
+        ..Filter::default()
+    };
+    let Reply::Forgotten(Erasure {
+        reviews,
+        held_by,
+        scrubbed,
+    }) = context
+        .submit(Request::Forget(Forget {
+            filter,
+            file,
+            dry_run,
+        }))
+        .await?
     else {
         bail!("the daemon gave an unexpected answer");
     };
-    say!("{} {reviews} review{}", if dry_run { "would erase" } else { "erased" }, if reviews == 1 { "" } else { "s" });
+    say!(
+        "{} {reviews} review{}",
+        if dry_run { "would erase" } else { "erased" },
+        if reviews == 1 { "" } else { "s" }
+    );
     if !held_by.is_empty() {
-        say!("These input files still hold them, as do any backups. shillwatch never deletes input:");
+        say!(
+            "These input files still hold them, as do any backups. shillwatch never deletes input:"
+        );
     }
     for path in held_by {
-        say!("  {}", one_line(&context.folder.root().join(path).to_string_lossy()));
+        say!(
+            "  {}",
+            one_line(&context.folder.root().join(path).to_string_lossy())
+        );
     }
     if !scrubbed {
         bail!(

@@ -14,19 +14,34 @@ pub fn open(path: &Path) -> Result<Input> {
     }
     let file = File::open(path)?;
     // A pipe, as from `<(zcat ...)`, cannot seek.
-    Ok(if file.metadata()?.is_file() { Input::File(file) } else { Input::Stream(Box::new(file)) })
+    Ok(if file.metadata()?.is_file() {
+        Input::File(file)
+    } else {
+        Input::Stream(Box::new(file))
+    })
 }
 
 /// Patterns and label folders apply to a file in the inbox by its path there, and to any other by its name.
 pub fn plan(context: &Context, path: &Path) -> Plan {
-    let inside =
-        || Some(path.canonicalize().ok()?.strip_prefix(context.folder.inbox().canonicalize().ok()?).ok()?.to_owned());
+    let inside = || {
+        Some(
+            path.canonicalize()
+                .ok()?
+                .strip_prefix(context.folder.inbox().canonicalize().ok()?)
+                .ok()?
+                .to_owned(),
+        )
+    };
     let name: PathBuf = inside().unwrap_or_else(|| path.file_name().unwrap_or_default().into());
     crate::ingest::plan(&context.settings.files, &name)
 }
 
 /// Folds every entry into a state, starting again with a new one if a late row calls for a reread.
-pub fn fold<S: Default>(path: &Path, mut plan: Plan, mut each: impl FnMut(&mut S, Entry)) -> Result<(S, Summary)> {
+pub fn fold<S: Default>(
+    path: &Path,
+    mut plan: Plan,
+    mut each: impl FnMut(&mut S, Entry),
+) -> Result<(S, Summary)> {
     let mut attempt = || loop {
         let (input, mut state) = (open(path)?, S::default());
         plan.single_pass = matches!(input, Input::Stream(_));

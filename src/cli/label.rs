@@ -20,7 +20,11 @@ pub struct Args {
 type Ruling = (ReviewId, Option<Label>);
 
 fn ruling(id: &str, word: &str) -> Result<Ruling> {
-    let id = id.parse().ok().map(ReviewId).with_context(|| format!("\"{id}\" is not a review id"))?;
+    let id = id
+        .parse()
+        .ok()
+        .map(ReviewId)
+        .with_context(|| format!("\"{id}\" is not a review id"))?;
     match Label::from_word(word) {
         None if !word.eq_ignore_ascii_case("clear") => {
             bail!("\"{word}\" is not fake, genuine or clear; nothing was labelled")
@@ -31,13 +35,21 @@ fn ruling(id: &str, word: &str) -> Result<Ruling> {
 
 pub async fn run(context: &Context, Args { words }: Args) -> Result<()> {
     let rulings = match &words[..] {
-        [file] if Path::new(file).exists() || file == "-" => from_sheet(context, file.as_ref()).await?,
-        [ids @ .., word] if !ids.is_empty() => ids.iter().map(|id| ruling(id, word)).collect::<Result<_>>()?,
+        [file] if Path::new(file).exists() || file == "-" => {
+            from_sheet(context, file.as_ref()).await?
+        }
+        [ids @ .., word] if !ids.is_empty() => ids
+            .iter()
+            .map(|id| ruling(id, word))
+            .collect::<Result<_>>()?,
         _ => bail!("give ids and then fake, genuine or clear, or a file from `export`"),
     };
     let count = rulings.len();
     context.submit(Request::Label(rulings)).await?;
-    say!("{count} review{} updated", if count == 1 { "" } else { "s" });
+    say!(
+        "{count} review{} updated",
+        if count == 1 { "" } else { "s" }
+    );
     Ok(())
 }
 
@@ -45,19 +57,41 @@ pub async fn run(context: &Context, Args { words }: Args) -> Result<()> {
 async fn from_sheet(context: &Context, path: &Path) -> Result<Vec<Ruling>> {
     // The one reader does the work, with the label standing in for the text: rows without one are skipped.
     let mut options = FileOptions::default();
-    options.fields = Role::ALL.into_iter().map(|role| (role, String::new())).collect();
-    options.fields.extend([(Role::Id, "id".into()), (Role::Text, "label".into())]);
-    let keep = |rows: &mut Vec<_>, Entry { record, outcome, .. }| {
-        rows.extend(outcome.ok().map(|row| (record, row.source_id, row.text)))
-    };
-    let (rows, summary) = input::fold(path, Plan { options, ..Plan::default() }, keep)
-        .context("the sheet needs an `id` column, and a `label` column with something in it")?;
-    ensure!(summary.damage.is_none(), "{}; nothing was labelled", summary.damage.unwrap_or_default());
+    options.fields = Role::ALL
+        .into_iter()
+        .map(|role| (role, String::new()))
+        .collect();
+    options
+        .fields
+        .extend([(Role::Id, "id".into()), (Role::Text, "label".into())]);
+    let keep =
+        |rows: &mut Vec<_>,
+         Entry {
+             record, outcome, ..
+         }| { rows.extend(outcome.ok().map(|row| (record, row.source_id, row.text))) };
+    let (rows, summary) = input::fold(
+        path,
+        Plan {
+            options,
+            ..Plan::default()
+        },
+        keep,
+    )
+    .context("the sheet needs an `id` column, and a `label` column with something in it")?;
+    ensure!(
+        summary.damage.is_none(),
+        "{}; nothing was labelled",
+        summary.damage.unwrap_or_default()
+    );
     let (mut store, mut rulings) = (context.store().await?, Vec::new());
     for (record, id, word) in rows {
-        let (id, label) =
-            ruling(&id.unwrap_or_default(), &word.unwrap_or_default()).with_context(|| format!("record {record}"))?;
-        if store.review(id).await?.is_none_or(|stored| stored.label.as_deref() != label.map(Label::as_str)) {
+        let (id, label) = ruling(&id.unwrap_or_default(), &word.unwrap_or_default())
+            .with_context(|| format!("record {record}"))?;
+        if store
+            .review(id)
+            .await?
+            .is_none_or(|stored| stored.label.as_deref() != label.map(Label::as_str))
+        {
             rulings.push((id, label));
         }
     }

@@ -25,7 +25,9 @@ struct Line(&'static str);
 impl Write for Line {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
         let whole = [std::mem::take(&mut self.0).as_bytes(), line].concat();
-        super::progress::BARS.suspend(|| stderr().write_all(&whole)).map(|()| line.len())
+        super::progress::BARS
+            .suspend(|| stderr().write_all(&whole))
+            .map(|()| line.len())
     }
 
     fn flush(&mut self) -> std::io::Result<()> {
@@ -59,18 +61,27 @@ fn goes_to_journal() -> bool {
 
 /// A command says what it did on stdout, so it logs only what went wrong, unless asked to debug.
 fn layer(options: &LogOptions, daemon: bool) -> Boxed {
-    let level = options
-        .level
-        .parse()
-        .map_or(Level::INFO, |level| if level == Level::INFO && !daemon { Level::WARN } else { level });
+    let level = options.level.parse().map_or(Level::INFO, |level| {
+        if level == Level::INFO && !daemon {
+            Level::WARN
+        } else {
+            level
+        }
+    });
     let journal = goes_to_journal();
-    let plain = fmt::layer().with_writer(Stderr { journal }).with_target(false).with_ansi(stderr().is_terminal());
+    let plain = fmt::layer()
+        .with_writer(Stderr { journal })
+        .with_target(false)
+        .with_ansi(stderr().is_terminal());
     let formatted: Boxed = match options.format {
         LogFormat::Json => plain.json().flatten_event(true).boxed(),
         LogFormat::Text if journal => plain.without_time().with_level(false).boxed(),
         LogFormat::Text => plain.boxed(),
     };
-    Targets::new().with_target("shillwatch", level).and_then(formatted).boxed()
+    Targets::new()
+        .with_target("shillwatch", level)
+        .and_then(formatted)
+        .boxed()
 }
 
 pub fn start(options: &LogOptions, daemon: bool) {
@@ -79,10 +90,15 @@ pub fn start(options: &LogOptions, daemon: bool) {
     let _ = HANDLE.set(handle);
     // A panic's own message may quote the text that caused it.
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!(at = panic.location().map(ToString::to_string), "a bug; please report it")
+        tracing::error!(
+            at = panic.location().map(ToString::to_string),
+            "a bug; please report it"
+        )
     }));
 }
 
 pub fn reconfigure(options: &LogOptions) {
-    let _ = HANDLE.get().map(|handle| handle.reload(layer(options, true)));
+    let _ = HANDLE
+        .get()
+        .map(|handle| handle.reload(layer(options, true)));
 }

@@ -35,7 +35,11 @@ use crate::text::printable;
 
 /// Finds fake reviews. Drop scraped files into DATA/inbox, and query DATA/reviews.db with SQLite.
 #[derive(Parser)]
-#[command(name = "shillwatch", version, after_help = "Start with: shillwatch run reviews.csv")]
+#[command(
+    name = "shillwatch",
+    version,
+    after_help = "Start with: shillwatch run reviews.csv"
+)]
 struct Cli {
     /// The data folder [default: the `data` setting, ./data]
     #[arg(long, global = true, value_name = "DIR")]
@@ -102,18 +106,34 @@ impl Context {
             let mut store = Store::open_existing(&self.folder.database()).await?;
             return Ok(Edition::load(store.as_mut(), &self.settings).await?);
         };
-        let model = std::fs::read(file).map_err(anyhow::Error::from).and_then(|bytes| Ok(Model::from_bytes(&bytes)?));
+        let model = std::fs::read(file)
+            .map_err(anyhow::Error::from)
+            .and_then(|bytes| Ok(Model::from_bytes(&bytes)?));
         let model = model.with_context(|| format!("cannot use the model {}", file.display()))?;
-        let stored = StoredModel { id: 0, model: Some((model.into(), HeldOut::default())) };
-        Ok(Edition::new(Some(stored), Default::default(), &self.settings))
+        let stored = StoredModel {
+            id: 0,
+            model: Some((model.into(), HeldOut::default())),
+        };
+        Ok(Edition::new(
+            Some(stored),
+            Default::default(),
+            &self.settings,
+        ))
     }
 
     /// Guards against an output file that would take the database's place.
     fn not_the_database<'a>(&self, path: &'a Path) -> Result<&'a Path> {
-        let same = path
-            .canonicalize()
-            .is_ok_and(|path| self.folder.database().canonicalize().is_ok_and(|database| database == path));
-        anyhow::ensure!(!same, "{} is the database itself; name another file", path.display());
+        let same = path.canonicalize().is_ok_and(|path| {
+            self.folder
+                .database()
+                .canonicalize()
+                .is_ok_and(|database| database == path)
+        });
+        anyhow::ensure!(
+            !same,
+            "{} is the database itself; name another file",
+            path.display()
+        );
         Ok(path)
     }
 
@@ -127,10 +147,12 @@ impl Context {
 
     /// For requests about reviews that are already stored.
     async fn submit(&self, request: Request) -> Result<Reply> {
-        if matches!(self.folder.inbox().try_exists(), Ok(false)) && !self.folder.database().exists() {
+        if matches!(self.folder.inbox().try_exists(), Ok(false)) && !self.folder.database().exists()
+        {
             return Err(StoreError::Missing(self.folder.database()).into());
         }
-        let _waiting = daemon::is_running(&self.folder).then(|| progress::spinner("Waiting for the daemon"));
+        let _waiting =
+            daemon::is_running(&self.folder).then(|| progress::spinner("Waiting for the daemon"));
         Ok(daemon::submit(self.setup(false), request).await?)
     }
 }
@@ -151,7 +173,9 @@ pub fn main() -> ExitCode {
         });
     outcome.unwrap_or_else(|error| {
         let closed_pipe = |cause: &(dyn std::error::Error + 'static)| {
-            cause.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+            cause
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
         };
         if error.chain().any(closed_pipe) {
             return ExitCode::SUCCESS;
@@ -166,11 +190,23 @@ fn complain(error: &anyhow::Error) {
     let message = error
         .chain()
         .map(ToString::to_string)
-        .reduce(|said, cause| if said.contains(&cause) { said } else { format!("{said}: {cause}") });
+        .reduce(|said, cause| {
+            if said.contains(&cause) {
+                said
+            } else {
+                format!("{said}: {cause}")
+            }
+        });
     eprintln!("shillwatch: {}", printable(&message.unwrap_or_default()));
 }
 
-async fn execute(Cli { data, config, command }: Cli) -> Result<ExitCode> {
+async fn execute(
+    Cli {
+        data,
+        config,
+        command,
+    }: Cli,
+) -> Result<ExitCode> {
     let success = |()| ExitCode::SUCCESS;
     match &command {
         Command::Manual { folder } => return manual::write(folder).map(success),
@@ -179,8 +215,15 @@ async fn execute(Cli { data, config, command }: Cli) -> Result<ExitCode> {
     }
     let origin = Origin { file: config, data };
     let settings = origin.load()?;
-    logging::start(&settings.log, matches!(&command, Command::Run(args) if !args.once));
-    let context = &Context { folder: DataFolder::new(&settings.data), origin, settings };
+    logging::start(
+        &settings.log,
+        matches!(&command, Command::Run(args) if !args.once),
+    );
+    let context = &Context {
+        folder: DataFolder::new(&settings.data),
+        origin,
+        settings,
+    };
     match command {
         Command::Run(args) => run::run(context, args).await,
         Command::Score(args) => score::run(context, args).await,
@@ -196,6 +239,8 @@ async fn execute(Cli { data, config, command }: Cli) -> Result<ExitCode> {
         Command::Report(args) => report::run(context, args).await.map(success),
         Command::Forget(args) => forget::run(context, args).await.map(success),
         Command::Backup(args) => backup::run(context, args).await.map(success),
-        Command::Manual { .. } | Command::Probe { .. } => unreachable!("handled before the settings are loaded"),
+        Command::Manual { .. } | Command::Probe { .. } => {
+            unreachable!("handled before the settings are loaded")
+        }
     }
 }

@@ -48,15 +48,22 @@ pub struct TermsArgs {
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
     let request = match args.action {
-        None => return print_listing(&mut context.store().await?, Listing::Models, args.format).await,
+        None => {
+            return print_listing(&mut context.store().await?, Listing::Models, args.format).await;
+        }
         Some(Action::Export { file, id }) => {
             let bytes = load(context, id).await?.1.to_bytes();
-            return write_file(context.not_the_database(&file)?, async |out| Ok(out.write_all(&bytes)?)).await;
+            return write_file(context.not_the_database(&file)?, async |out| {
+                Ok(out.write_all(&bytes)?)
+            })
+            .await;
         }
         Some(Action::Activate { id }) => Request::Activate(id),
         Some(Action::Import { file }) => {
-            let bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-            crate::model::Model::from_bytes(&bytes).with_context(|| format!("cannot import {}", file.display()))?;
+            let bytes =
+                std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            crate::model::Model::from_bytes(&bytes)
+                .with_context(|| format!("cannot import {}", file.display()))?;
             context.folder.create()?;
             Request::Import(bytes)
         }
@@ -68,27 +75,44 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 /// A stored model, or the active one. With no database, the built-in one.
-async fn load(context: &Context, id: Option<u32>) -> Result<(Option<u32>, std::sync::Arc<crate::model::Model>)> {
-    let stored = match Store::open_existing(&context.folder.database()).await? {
-        None if id.is_none() => None,
-        _ => Some(
-            context
-                .store()
-                .await?
-                .model(id)
-                .await?
-                .context("there is no such model, or it has no file; see `shillwatch models`")?,
-        ),
-    };
+async fn load(
+    context: &Context,
+    id: Option<u32>,
+) -> Result<(Option<u32>, std::sync::Arc<crate::model::Model>)> {
+    let stored =
+        match Store::open_existing(&context.folder.database()).await? {
+            None if id.is_none() => None,
+            _ => {
+                Some(context.store().await?.model(id).await?.context(
+                    "there is no such model, or it has no file; see `shillwatch models`",
+                )?)
+            }
+        };
     let (id, model) = stored.map_or((None, None), |stored| (Some(stored.id), stored.model));
-    Ok((id, model.map(|(model, _)| model).or_else(builtin).context("this build has no built-in model")?))
+    Ok((
+        id,
+        model
+            .map(|(model, _)| model)
+            .or_else(builtin)
+            .context("this build has no built-in model")?,
+    ))
 }
 
 pub async fn terms(context: &Context, args: TermsArgs) -> Result<()> {
     let (id, model) = load(context, args.model).await?;
-    let side = |fake| model.terms.iter().filter(move |term| (term.weight > 0.0) == fake).take(args.limit);
+    let side = |fake| {
+        model
+            .terms
+            .iter()
+            .filter(move |term| (term.weight > 0.0) == fake)
+            .take(args.limit)
+    };
     let row = |term: &crate::model::Term| -> Vec<Cell> {
-        vec![id.map(u64::from).into(), term.text.as_str().into(), term.weight.into()]
+        vec![
+            id.map(u64::from).into(),
+            term.text.as_str().into(),
+            term.weight.into(),
+        ]
     };
     Ok(output::print(
         args.format,

@@ -66,9 +66,15 @@ fn shown(cell: &Cell) -> String {
 fn inert(cell: &Cell) -> String {
     match cell {
         Cell::Text(text) => {
-            let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+            let formula = text
+                .trim_start()
+                .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
                 || text.starts_with(['\t', '\r']);
-            format!("{}{}", if formula { "'" } else { "" }, crate::text::printable(text))
+            format!(
+                "{}{}",
+                if formula { "'" } else { "" },
+                crate::text::printable(text)
+            )
         }
         Cell::Real(number) => number.to_string(),
         other => shown(other),
@@ -86,30 +92,50 @@ pub struct Columns {
 impl Columns {
     /// A table's columns are at least as wide as their names and as `widths`.
     pub fn new(format: Format, names: &'static [&'static str], widths: &[usize]) -> Self {
-        let width = |(at, name): (usize, &&str)| name.len().max(widths.get(at).copied().unwrap_or(0));
-        Self { format, names, widths: names.iter().enumerate().map(width).collect() }
+        let width =
+            |(at, name): (usize, &&str)| name.len().max(widths.get(at).copied().unwrap_or(0));
+        Self {
+            format,
+            names,
+            widths: names.iter().enumerate().map(width).collect(),
+        }
     }
 
     pub fn header(&self, out: &mut impl Write) -> io::Result<()> {
         let names: Vec<Cell> = self.names.iter().map(|&name| name.into()).collect();
-        if self.format == Format::Jsonl { Ok(()) } else { self.row(&names, out) }
+        if self.format == Format::Jsonl {
+            Ok(())
+        } else {
+            self.row(&names, out)
+        }
     }
 
     pub fn row(&self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
         match self.format {
             Format::Table => {
-                let padded = cells.iter().zip(&self.widths).map(|(cell, &width)| format!("{:width$}", shown(cell)));
+                let padded = cells
+                    .iter()
+                    .zip(&self.widths)
+                    .map(|(cell, &width)| format!("{:width$}", shown(cell)));
                 writeln!(out, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())
             }
             Format::Csv => {
                 // Every text is quoted: an Excel that splits at semicolons would otherwise start a new cell inside one.
                 let field = |cell: &Cell| match (cell, inert(cell)) {
-                    (Cell::Text(_), text) if !text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') => {
+                    (Cell::Text(_), text)
+                        if !text
+                            .bytes()
+                            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') =>
+                    {
                         format!("\"{}\"", text.replace('"', "\"\""))
                     }
                     (_, plain) => plain,
                 };
-                writeln!(out, "{}", cells.iter().map(field).collect::<Vec<_>>().join(","))
+                writeln!(
+                    out,
+                    "{}",
+                    cells.iter().map(field).collect::<Vec<_>>().join(",")
+                )
             }
             Format::Jsonl => {
                 for (at, (name, cell)) in self.names.iter().zip(cells).enumerate() {
@@ -126,8 +152,18 @@ impl Columns {
 
 /// Prints a short listing, with a table's columns fitted to it.
 pub fn print(format: Format, names: &'static [&'static str], rows: &[Vec<Cell>]) -> io::Result<()> {
-    let widest = |at: usize| rows.iter().map(|row| shown(&row[at]).chars().count()).max().unwrap_or(0).min(60);
-    let columns = Columns::new(format, names, &(0..names.len()).map(widest).collect::<Vec<_>>());
+    let widest = |at: usize| {
+        rows.iter()
+            .map(|row| shown(&row[at]).chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(60)
+    };
+    let columns = Columns::new(
+        format,
+        names,
+        &(0..names.len()).map(widest).collect::<Vec<_>>(),
+    );
     let mut out = io::BufWriter::new(io::stdout().lock());
     columns.header(&mut out)?;
     rows.iter().try_for_each(|row| columns.row(row, &mut out))?;
@@ -156,14 +192,23 @@ pub async fn write_file(
     use anyhow::Context;
     use std::os::unix::fs::PermissionsExt;
     let attempt = async {
-        anyhow::ensure!(path.metadata().ok().is_none_or(|found| found.is_file()), "it is not a regular file");
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(".".as_ref());
-        let mut file =
-            tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o640)).tempfile_in(folder)?;
+        anyhow::ensure!(
+            path.metadata().ok().is_none_or(|found| found.is_file()),
+            "it is not a regular file"
+        );
+        let folder = path
+            .parent()
+            .filter(|parent| !parent.as_os_str().is_empty())
+            .unwrap_or(".".as_ref());
+        let mut file = tempfile::Builder::new()
+            .permissions(std::fs::Permissions::from_mode(0o640))
+            .tempfile_in(folder)?;
         write(&mut file).await?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         anyhow::Ok(())
     };
-    attempt.await.with_context(|| format!("cannot write {}", path.display()))
+    attempt
+        .await
+        .with_context(|| format!("cannot write {}", path.display()))
 }

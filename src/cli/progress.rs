@@ -14,7 +14,9 @@ use crate::text::one_line;
 pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> ")
+    ProgressStyle::with_template(template)
+        .expect("a valid template")
+        .progress_chars("=> ")
 }
 
 /// Cleared when dropped.
@@ -22,7 +24,9 @@ pub fn spinner(message: &str) -> ProgressBar {
     if !std::io::stderr().is_terminal() {
         return ProgressBar::hidden();
     }
-    let bar = ProgressBar::no_length().with_style(style("{spinner} {msg}")).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::no_length()
+        .with_style(style("{spinner} {msg}"))
+        .with_finish(ProgressFinish::AndClear);
     let bar = BARS.add(bar.with_message(message.to_owned()));
     bar.enable_steady_tick(Duration::from_millis(100));
     bar
@@ -39,14 +43,26 @@ pub fn advance(bar: &ProgressBar, done: u64, total: Option<u64>) {
 }
 
 pub fn summary(file: &FileRow) -> String {
-    let FileRow { path, state, added, repeated, skipped, error } = file;
+    let FileRow {
+        path,
+        state,
+        added,
+        repeated,
+        skipped,
+        error,
+    } = file;
     let counts = format!("{added} added, {repeated} repeated, {skipped} skipped");
     let outcome = match state {
         FileState::Failed => "failed".into(),
         FileState::Partial => format!("partial, {counts}"),
         _ => counts,
     };
-    one_line(&format!("{path}: {outcome}{}", error.as_ref().map_or(String::new(), |error| format!(" ({error})"))))
+    one_line(&format!(
+        "{path}: {outcome}{}",
+        error
+            .as_ref()
+            .map_or(String::new(), |error| format!(" ({error})"))
+    ))
 }
 
 /// Shows what the engine does. The daemon also says how each file went, on stdout and in the log.
@@ -55,7 +71,11 @@ pub fn observer(announce_files: bool) -> Observer {
     Arc::new(move |progress| {
         let Ok(mut bar) = bar.lock() else { return };
         match progress {
-            Progress::Working { activity, done, total } => {
+            Progress::Working {
+                activity,
+                done,
+                total,
+            } => {
                 let bar = bar.get_or_insert_with(|| spinner(activity));
                 bar.set_message(activity.to_owned());
                 advance(bar, done, total);
@@ -71,13 +91,26 @@ pub fn observer(announce_files: bool) -> Observer {
 fn announce(file: &FileRow) {
     // A closed stdout must not stop the daemon.
     let _ = BARS.suspend(|| writeln!(std::io::stdout(), "{}", summary(file)));
-    let FileRow { path, state, added, repeated, skipped, .. } = file;
+    let FileRow {
+        path,
+        state,
+        added,
+        repeated,
+        skipped,
+        ..
+    } = file;
     // The message can quote a file's cells, so it stays in `files` and out of the log.
     match state {
         _ if std::io::stderr().is_terminal() && std::io::stdout().is_terminal() => {}
         FileState::Done => tracing::info!(file = path, added, repeated, skipped, "read"),
         FileState::Partial => {
-            tracing::warn!(file = path, added, repeated, skipped, "read in part; the `files` view says why")
+            tracing::warn!(
+                file = path,
+                added,
+                repeated,
+                skipped,
+                "read in part; the `files` view says why"
+            )
         }
         _ => tracing::warn!(file = path, "failed; `shillwatch status` says why"),
     }

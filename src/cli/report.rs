@@ -23,14 +23,22 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
-    let (path, bar) = (args.output.unwrap_or(args.file), progress::spinner("Gathering"));
+    let (path, bar) = (
+        args.output.unwrap_or(args.file),
+        progress::spinner("Gathering"),
+    );
     let report = Report::gather(&mut context.store().await?, &context.settings, args.item).await?;
-    let html = report.context("there are no such reviews; the `items` view lists the names")?.html();
+    let html = report
+        .context("there are no such reviews; the `items` view lists the names")?
+        .html();
     drop(bar);
     if path.as_os_str() == "-" {
         return Ok(std::io::stdout().write_all(html.as_bytes())?);
     }
-    write_file(context.not_the_database(&path)?, async |file| Ok(file.write_all(html.as_bytes())?)).await?;
+    write_file(context.not_the_database(&path)?, async |file| {
+        Ok(file.write_all(html.as_bytes())?)
+    })
+    .await?;
     say!("wrote {}", path.display());
     Ok(())
 }

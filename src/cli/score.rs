@@ -30,14 +30,25 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let edition = Arc::new(context.edition(args.model.as_deref()).await?);
-    anyhow::ensure!(edition.scorer.model().is_some(), "there is no model: train one on your labels, or give --model");
-    let columns =
-        Columns::new(args.format, &["record", "source_id", "text_score", "verdict", "reason"], &[0, 0, 0, 14]);
+    anyhow::ensure!(
+        edition.scorer.model().is_some(),
+        "there is no model: train one on your labels, or give --model"
+    );
+    let columns = Columns::new(
+        args.format,
+        &["record", "source_id", "text_score", "verdict", "reason"],
+        &[0, 0, 0, 14],
+    );
     columns.header(&mut std::io::stdout())?;
     let mut failed = false;
     for path in &args.files {
-        let plan = Plan { single_pass: true, labelling: Labelling::None, ..input::plan(context, path) };
-        let outcome = tokio::task::block_in_place(|| score(path, &plan, edition.clone(), columns.clone()))?;
+        let plan = Plan {
+            single_pass: true,
+            labelling: Labelling::None,
+            ..input::plan(context, path)
+        };
+        let outcome =
+            tokio::task::block_in_place(|| score(path, &plan, edition.clone(), columns.clone()))?;
         if let Err(error) = outcome.with_context(|| path.display().to_string()) {
             complain(&error);
             failed = true;
@@ -50,7 +61,10 @@ pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
 fn score(path: &Path, plan: &Plan, edition: Arc<Edition>, columns: Columns) -> Result<Result<()>> {
     let format_batch = move |entries: Vec<Entry>| {
         let mut lines = Vec::with_capacity(entries.len() * 128);
-        for Entry { record, outcome, .. } in entries {
+        for Entry {
+            record, outcome, ..
+        } in entries
+        {
             let Ok(review) = outcome else { continue };
             let (opinion, phrases) = with_analyzer(|analyzer| {
                 analyzer.read(review.text.as_deref().unwrap_or_default());
@@ -69,22 +83,30 @@ fn score(path: &Path, plan: &Plan, edition: Arc<Edition>, columns: Columns) -> R
         std::io::Result::Ok(lines)
     };
     // Lines on the terminal are progress enough.
-    let bar = (!std::io::IsTerminal::is_terminal(&std::io::stdout())).then(|| progress::spinner("Scoring"));
+    let bar = (!std::io::IsTerminal::is_terminal(&std::io::stdout()))
+        .then(|| progress::spinner("Scoring"));
     std::thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(QUEUE);
         let reader = scope.spawn(move || {
-            let send = |lines, position: crate::formats::Position| sender.send((lines, position.records)).is_ok();
+            let send = |lines, position: crate::formats::Position| {
+                sender.send((lines, position.records)).is_ok()
+            };
             let summary = pipeline::run(input::open(path)?, plan, format_batch, send)?;
-            summary
-                .damage
-                .iter()
-                .for_each(|damage| eprintln!("shillwatch: {}", one_line(&format!("{}: {damage}", path.display()))));
+            summary.damage.iter().for_each(|damage| {
+                eprintln!(
+                    "shillwatch: {}",
+                    one_line(&format!("{}: {damage}", path.display()))
+                )
+            });
             anyhow::Ok(())
         });
         for (lines, records) in batches {
             std::io::stdout().write_all(&lines.blocking_recv()?.map_err(anyhow::Error::msg)??)?;
-            bar.iter().for_each(|bar| progress::advance(bar, records, None));
+            bar.iter()
+                .for_each(|bar| progress::advance(bar, records, None));
         }
-        reader.join().map_err(|_| anyhow::anyhow!("the reader hit a bug"))
+        reader
+            .join()
+            .map_err(|_| anyhow::anyhow!("the reader hit a bug"))
     })
 }

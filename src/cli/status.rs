@@ -17,8 +17,10 @@ use crate::text::one_line;
 const FAILURES_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit code: 0 if all is well, 1 if the status cannot be read, 3 if the daemon is not running, \
-    4 if it runs but a file in the inbox has failed.")]
+#[command(
+    after_help = "Exit code: 0 if all is well, 1 if the status cannot be read, 3 if the daemon is not running, \
+    4 if it runs but a file in the inbox has failed."
+)]
 pub struct Args {
     #[arg(long, value_enum, default_value = "table")]
     format: StatusFormat,
@@ -47,14 +49,28 @@ pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let listing = tokio::task::spawn_blocking(move || inbox::scan(&inbox));
     let mut store = context.store().await?;
     store.snapshot().await?;
-    let (finished, tally) = (store.finished_sizes().await?, store.get(Key::Tally).await?.unwrap_or_default());
-    let (failed, last_run) =
-        (store.failed_files().await?, store.get::<LastRun>(Key::LastRun).await?.unwrap_or_default());
-    let waiting = listing.await?.files.into_iter().map(|(path, stamp)| (Source::display(&path), stamp.size));
+    let (finished, tally) = (
+        store.finished_sizes().await?,
+        store.get(Key::Tally).await?.unwrap_or_default(),
+    );
+    let (failed, last_run) = (
+        store.failed_files().await?,
+        store
+            .get::<LastRun>(Key::LastRun)
+            .await?
+            .unwrap_or_default(),
+    );
+    let waiting = listing
+        .await?
+        .files
+        .into_iter()
+        .map(|(path, stamp)| (Source::display(&path), stamp.size));
     let status = Status {
         running: daemon::is_running(&context.folder),
         backlog: waiting
-            .filter(|(path, size)| finished.get(path) != Some(size) && failed.iter().all(|failed| failed.0 != *path))
+            .filter(|(path, size)| {
+                finished.get(path) != Some(size) && failed.iter().all(|failed| failed.0 != *path)
+            })
             .count() as u64,
         model: store
             .active_run()
@@ -71,15 +87,19 @@ pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
         StatusFormat::Jsonl => status.list(Format::Jsonl)?,
         StatusFormat::Prometheus => {
             for ((name, help), value) in GAUGES.iter().zip(GAUGE_HELP).zip(status.gauges()) {
-                say!("# HELP shillwatch_{name} {help}\n# TYPE shillwatch_{name} gauge\nshillwatch_{name} {value}");
+                say!(
+                    "# HELP shillwatch_{name} {help}\n# TYPE shillwatch_{name} gauge\nshillwatch_{name} {value}"
+                );
             }
         }
     }
-    Ok(ExitCode::from(match (status.running, status.failed.is_empty()) {
-        (false, _) => 3,
-        (true, false) => 4,
-        (true, true) => 0,
-    }))
+    Ok(ExitCode::from(
+        match (status.running, status.failed.is_empty()) {
+            (false, _) => 3,
+            (true, false) => 4,
+            (true, true) => 0,
+        },
+    ))
 }
 
 const GAUGES: [&str; 11] = [
@@ -111,8 +131,19 @@ const GAUGE_HELP: [&str; 11] = [
 
 impl Status {
     fn gauges(&self) -> [u64; 11] {
-        let Tally { reviews, likely_fake, suspicious, fake, genuine, new_unlabelled, .. } = self.tally;
-        let (failed, model) = (self.failed.len() as u64, self.model.as_ref().map_or(0, |model| model.0.into()));
+        let Tally {
+            reviews,
+            likely_fake,
+            suspicious,
+            fake,
+            genuine,
+            new_unlabelled,
+            ..
+        } = self.tally;
+        let (failed, model) = (
+            self.failed.len() as u64,
+            self.model.as_ref().map_or(0, |model| model.0.into()),
+        );
         let last = self.last_run.at as u64;
         [
             self.running.into(),
@@ -130,14 +161,34 @@ impl Status {
     }
 
     fn list(&self, format: Format) -> Result<()> {
-        Ok(output::print(format, &GAUGES, &[self.gauges().map(Cell::from).to_vec()])?)
+        Ok(output::print(
+            format,
+            &GAUGES,
+            &[self.gauges().map(Cell::from).to_vec()],
+        )?)
     }
 
     fn describe(&self, context: &Context) -> Result<()> {
-        let Tally { reviews, likely_fake, suspicious, fake, genuine, .. } = self.tally;
-        let model =
-            self.model.as_ref().map(|(id, kind, at)| format!("{id}, {}, since {at}", kind.as_str().replace('_', "-")));
-        say!("daemon        {}", if self.running { "running" } else { "not running" });
+        let Tally {
+            reviews,
+            likely_fake,
+            suspicious,
+            fake,
+            genuine,
+            ..
+        } = self.tally;
+        let model = self
+            .model
+            .as_ref()
+            .map(|(id, kind, at)| format!("{id}, {}, since {at}", kind.as_str().replace('_', "-")));
+        say!(
+            "daemon        {}",
+            if self.running {
+                "running"
+            } else {
+                "not running"
+            }
+        );
         say!("data          {}", context.folder.root().display());
         say!("reviews       {reviews}: {likely_fake} likely fake, {suspicious} suspicious");
         say!("backlog       {} files", self.backlog);

@@ -17,7 +17,14 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(summary.failed)))
 }
 
-pub fn print(RunSummary { id, promoted, failed, reason }: &RunSummary) -> Result<()> {
+pub fn print(
+    RunSummary {
+        id,
+        promoted,
+        failed,
+        reason,
+    }: &RunSummary,
+) -> Result<()> {
     let outcome = match (promoted, failed) {
         (true, _) => "promoted",
         (_, true) => "failed",

@@ -32,7 +32,10 @@ impl Drop for Listener {
     }
 }
 
-pub fn listen(folder: &DataFolder, messages: mpsc::UnboundedSender<Message>) -> io::Result<Listener> {
+pub fn listen(
+    folder: &DataFolder,
+    messages: mpsc::UnboundedSender<Message>,
+) -> io::Result<Listener> {
     let ((_handle, address), path) = (address(folder)?, folder.root().join(NAME));
     // One left by a killed daemon; we hold the lock, so it is no one's.
     let _ = std::fs::remove_file(&path);
@@ -61,14 +64,24 @@ async fn answer(mut stream: UnixStream, messages: mpsc::UnboundedSender<Message>
         }
         Err(_) => Err("the daemon is another version of shillwatch; restart it".into()),
     };
-    stream.write_all(&serde_json::to_vec(&answer).ok()?).await.ok()
+    stream
+        .write_all(&serde_json::to_vec(&answer).ok()?)
+        .await
+        .ok()
 }
 
 /// `None` if no daemon listens; `Some(None)` if it stopped before it answered.
 pub async fn ask(folder: &DataFolder, request: &Request) -> io::Result<Option<Option<Answer>>> {
     let (_handle, address) = address(folder)?;
     let mut stream = match UnixStream::connect(address).await {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => return Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::NotFound | ErrorKind::ConnectionRefused
+            ) =>
+        {
+            return Ok(None);
+        }
         connected => connected?,
     };
     let mut bytes = Vec::new();
@@ -77,5 +90,10 @@ pub async fn ask(folder: &DataFolder, request: &Request) -> io::Result<Option<Op
         stream.shutdown().await?;
         stream.read_to_end(&mut bytes).await
     };
-    Ok(Some(exchange.await.ok().and_then(|_| serde_json::from_slice(&bytes).ok())))
+    Ok(Some(
+        exchange
+            .await
+            .ok()
+            .and_then(|_| serde_json::from_slice(&bytes).ok()),
+    ))
 }

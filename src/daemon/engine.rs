@@ -71,7 +71,9 @@ impl Engine {
         let mut store = Store::open_writer(&folder.database()).await?;
         let edition = match Edition::load(Some(&mut store), &setup.settings).await {
             // A command must be able to activate another model. Any other request is refused in `recover`.
-            Err(StoreError::Model(..)) if mode == Mode::Command => Edition::load(None, &setup.settings).await?,
+            Err(StoreError::Model(..)) if mode == Mode::Command => {
+                Edition::load(None, &setup.settings).await?
+            }
             loaded => loaded?,
         };
         let stirred = Arc::new(AtomicBool::new(false));
@@ -146,7 +148,9 @@ impl Engine {
                         self.rest().await;
                     }
                 }
-                Err(error) if error.is_busy() || (error.may_pass() && self.mode == Mode::Daemon) => {
+                Err(error)
+                    if error.is_busy() || (error.may_pass() && self.mode == Mode::Daemon) =>
+                {
                     self.pause(error).await
                 }
                 Err(error) => return error,
@@ -185,9 +189,16 @@ impl Engine {
     /// No file is to blame for a lock or a full disk. The step is undone, and tried again.
     async fn pause(&mut self, error: StoreError) {
         self.store.rollback().await;
-        let why =
-            if error.is_busy() { "another program holds the database's write lock".into() } else { error.to_string() };
-        if self.paused.as_ref().is_none_or(|(before, _)| *before != why) {
+        let why = if error.is_busy() {
+            "another program holds the database's write lock".into()
+        } else {
+            error.to_string()
+        };
+        if self
+            .paused
+            .as_ref()
+            .is_none_or(|(before, _)| *before != why)
+        {
             tracing::warn!(why, "paused");
         }
         self.systemd.status(format!("Paused: {why}"));
@@ -205,7 +216,8 @@ impl Engine {
             self.store.commit().await?;
         }
         self.ingest.catalog = Catalog::new(self.store.load_sources().await?);
-        self.publisher.reset(self.store.get(Key::Tally).await?.unwrap_or_default());
+        self.publisher
+            .reset(self.store.get(Key::Tally).await?.unwrap_or_default());
         self.trainer.last = self.store.get(Key::LastRun).await?.unwrap_or_default();
         if self.is_repairing() {
             return Ok(());
@@ -218,7 +230,8 @@ impl Engine {
     /// Swaps in the active model and weights. Verdicts follow in later steps.
     pub(super) async fn load_edition(&mut self) -> Result<()> {
         self.edition = Arc::new(Edition::load(Some(&mut self.store), &self.setup.settings).await?);
-        self.publisher.settled = self.store.get(Key::Settled).await? == Some(self.edition.signature());
+        self.publisher.settled =
+            self.store.get(Key::Settled).await? == Some(self.edition.signature());
         if !self.publisher.settled {
             self.rescore_from = Some(0);
             self.publisher.outdate();
@@ -244,20 +257,32 @@ impl Engine {
     }
 
     pub(super) fn show(&mut self, activity: &str, done: u64, total: Option<u64>) {
-        (self.setup.observer)(Progress::Working { activity, done, total });
+        (self.setup.observer)(Progress::Working {
+            activity,
+            done,
+            total,
+        });
         tracing::debug!(activity, done);
-        self.systemd.status(format!("{activity}; {} reviews stored", self.publisher.tally.reviews));
+        self.systemd.status(format!(
+            "{activity}; {} reviews stored",
+            self.publisher.tally.reviews
+        ));
     }
 
     /// False if there was nothing to do.
     async fn step(&mut self) -> Result<bool> {
-        if self.paused.as_mut().is_some_and(|(_, stale)| std::mem::take(stale)) {
+        if self
+            .paused
+            .as_mut()
+            .is_some_and(|(_, stale)| std::mem::take(stale))
+        {
             self.recover().await?;
         }
         if self.next_scan().is_some_and(|due| due <= Instant::now()) {
             self.scan().await?;
         }
-        let worked = self.save_training().await? || self.answer().await? || self.publish_if_urgent().await?;
+        let worked =
+            self.save_training().await? || self.answer().await? || self.publish_if_urgent().await?;
         if !worked && self.ingest.is_busy() {
             // A reader that is stuck leaves the watchdog unfed.
             if self.read().await? {
@@ -275,12 +300,18 @@ impl Engine {
     }
 
     async fn rescore(&mut self) -> Result<bool> {
-        let Some(from) = self.rescore_from else { return Ok(false) };
+        let Some(from) = self.rescore_from else {
+            return Ok(false);
+        };
         self.unsettle().await?;
         let ledger = self.ledger.as_mut().expect("just loaded");
         self.rescore_from = rescore_some(&mut self.store, ledger, &self.edition, from).await?;
         let total = ledger.facts.len();
-        self.show("Rescoring", self.rescore_from.unwrap_or(total) as u64, Some(total as u64));
+        self.show(
+            "Rescoring",
+            self.rescore_from.unwrap_or(total) as u64,
+            Some(total as u64),
+        );
         Ok(true)
     }
 
@@ -297,16 +328,28 @@ impl Engine {
         } else {
             (self.setup.observer)(Progress::Idle);
             let tally = self.publisher.tally;
-            self.systemd.status(format!("Idle; {} reviews, {} likely fake", tally.reviews, tally.likely_fake));
+            self.systemd.status(format!(
+                "Idle; {} reviews, {} likely fake",
+                tally.reviews, tally.likely_fake
+            ));
         }
         if self.last_work.elapsed() > LEDGER_KEPT {
             self.ledger = None;
         }
         let later = |wait: Duration| Instant::now() + wait;
-        let deadlines =
-            [self.next_scan(), self.systemd.heartbeat.map(later), self.training_due(), Some(later(LEDGER_KEPT))];
-        let until = deadlines.into_iter().flatten().min().unwrap_or_else(Instant::now);
-        if let Ok(Some(message)) = tokio::time::timeout_at(until.into(), self.messages.recv()).await {
+        let deadlines = [
+            self.next_scan(),
+            self.systemd.heartbeat.map(later),
+            self.training_due(),
+            Some(later(LEDGER_KEPT)),
+        ];
+        let until = deadlines
+            .into_iter()
+            .flatten()
+            .min()
+            .unwrap_or_else(Instant::now);
+        if let Ok(Some(message)) = tokio::time::timeout_at(until.into(), self.messages.recv()).await
+        {
             self.receive(message);
         }
     }

@@ -27,9 +27,12 @@ impl Engine {
             _ if self.waiters.iter().any(Waiter::needs_scan) => Duration::ZERO,
             Mode::Command => prompted.then_some(Duration::ZERO)?,
             Mode::Daemon if prompted => MIN_SCAN_GAP.max(cost * SCAN_RESTS[0]),
-            Mode::Daemon => {
-                self.setup.settings.inbox.scan_interval.max((cost * SCAN_RESTS[1]).min(Duration::from_secs(60)))
-            }
+            Mode::Daemon => self
+                .setup
+                .settings
+                .inbox
+                .scan_interval
+                .max((cost * SCAN_RESTS[1]).min(Duration::from_secs(60))),
         };
         Some(at + gap)
     }
@@ -41,7 +44,10 @@ impl Engine {
             let _ = self.folder.create();
         }
         self.watch.iter_mut().for_each(Watch::renew);
-        let (started, patient) = (Instant::now(), !self.waiters.iter().any(Waiter::needs_inbox));
+        let (started, patient) = (
+            Instant::now(),
+            !self.waiters.iter().any(Waiter::needs_inbox),
+        );
         block_in_place(|| self.ingest.scan(&self.setup.settings.files, patient));
         self.scanned = (Instant::now(), started.elapsed());
         self.waiters.iter_mut().for_each(Waiter::scanned);
@@ -67,7 +73,15 @@ impl Engine {
         self.last_read = Instant::now();
         let ledger = self.ledger.as_mut().expect("just loaded");
         if !opened.is_empty() {
-            self.ingest.start(opened, &self.setup.settings.files, &self.edition, &mut self.store, ledger).await?;
+            self.ingest
+                .start(
+                    opened,
+                    &self.setup.settings.files,
+                    &self.edition,
+                    &mut self.store,
+                    ledger,
+                )
+                .await?;
         }
         let progressed = self.ingest.advance(&mut self.store, ledger).await?;
         self.store.commit().await?;

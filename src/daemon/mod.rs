@@ -49,7 +49,11 @@ pub enum DaemonError {
 
 /// What the engine is doing, for whoever watches.
 pub enum Progress<'a> {
-    Working { activity: &'a str, done: u64, total: Option<u64> },
+    Working {
+        activity: &'a str,
+        done: u64,
+        total: Option<u64>,
+    },
     Idle,
     FileFinished(&'a crate::store::FileRow),
     Reloaded(&'a Settings),
@@ -77,21 +81,29 @@ impl Setup {
 pub async fn serve(setup: Setup, ready: impl Future<Output = ()>) -> Result<(), DaemonError> {
     let folder = setup.folder();
     folder.create().map_err(|error| setup.unwritable(error))?;
-    let daemon = Lock::daemon(&folder).await.map_err(|error| setup.unwritable(error))?;
-    let _daemon = daemon.ok_or_else(|| DaemonError::AlreadyRunning(folder.root().display().to_string()))?;
+    let daemon = Lock::daemon(&folder)
+        .await
+        .map_err(|error| setup.unwritable(error))?;
+    let _daemon =
+        daemon.ok_or_else(|| DaemonError::AlreadyRunning(folder.root().display().to_string()))?;
     let _writer = Lock::wait_for_writer(&folder).await?;
     let beside = async |_| {
         ready.await;
         std::future::pending().await
     };
-    host(setup, Mode::Daemon, beside).await.map(|_: Option<()>| ())
+    host(setup, Mode::Daemon, beside)
+        .await
+        .map(|_: Option<()>| ())
 }
 
 /// Has the running daemon carry out a request or, if there is none, does it here.
 pub async fn submit(setup: Setup, request: Request) -> Result<Reply, DaemonError> {
     let folder = setup.folder();
     let reply = loop {
-        if let Some(reply) = control::ask(&folder, &request).await.map_err(|error| setup.unwritable(error))? {
+        if let Some(reply) = control::ask(&folder, &request)
+            .await
+            .map_err(|error| setup.unwritable(error))?
+        {
             break reply;
         }
         if let Some(_writer) = Lock::writer(&folder).map_err(|error| setup.unwritable(error))? {
@@ -104,7 +116,9 @@ pub async fn submit(setup: Setup, request: Request) -> Result<Reply, DaemonError
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
     };
-    reply.ok_or(DaemonError::Stopped)?.map_err(DaemonError::Refused)
+    reply
+        .ok_or(DaemonError::Stopped)?
+        .map_err(DaemonError::Refused)
 }
 
 /// Runs the engine until `task` is done or a signal says stop; `None` in that case.
@@ -118,7 +132,9 @@ async fn host<T>(
     let folder = setup.folder();
     let mut engine = Engine::open(setup, mode, sender.clone(), messages).await?;
     // Only the daemon takes others' requests: a command would leave while they were still waiting.
-    let _listener = (mode == Mode::Daemon).then(|| control::listen(&folder, sender.clone())).transpose()?;
+    let _listener = (mode == Mode::Daemon)
+        .then(|| control::listen(&folder, sender.clone()))
+        .transpose()?;
     engine.announce();
     let outcome = tokio::select! {
         error = engine.run() => Err(error.into()),
@@ -130,9 +146,15 @@ async fn host<T>(
 }
 
 /// Passes SIGHUP on to the engine. The result resolves at SIGTERM or Ctrl-C.
-fn watch_signals(messages: mpsc::UnboundedSender<Message>, mode: Mode) -> std::io::Result<oneshot::Receiver<()>> {
-    let [mut terminate, mut interrupt, mut hangup] =
-        [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?];
+fn watch_signals(
+    messages: mpsc::UnboundedSender<Message>,
+    mode: Mode,
+) -> std::io::Result<oneshot::Receiver<()>> {
+    let [mut terminate, mut interrupt, mut hangup] = [
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::hangup())?,
+    ];
     let (stop, stopped) = oneshot::channel();
     tokio::spawn(async move {
         loop {

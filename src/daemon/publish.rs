@@ -29,13 +29,22 @@ pub struct Publisher {
 
 impl Default for Publisher {
     fn default() -> Self {
-        Self { settled: false, tally: Tally::default(), due: false, backlog: None, last: [Instant::now(); 2] }
+        Self {
+            settled: false,
+            tally: Tally::default(),
+            due: false,
+            backlog: None,
+            last: [Instant::now(); 2],
+        }
     }
 }
 
 impl Publisher {
     pub fn reset(&mut self, tally: Tally) {
-        *self = Self { tally, ..Self::default() };
+        *self = Self {
+            tally,
+            ..Self::default()
+        };
     }
 
     pub fn outdate(&mut self) {
@@ -52,15 +61,21 @@ impl Publisher {
 
 impl Engine {
     fn unpublished(&self) -> impl Iterator<Item = &Source> {
-        self.ingest.catalog.all().iter().filter(|source| !source.published && source.state != FileState::Reading)
+        self.ingest
+            .catalog
+            .all()
+            .iter()
+            .filter(|source| !source.published && source.state != FileState::Reading)
     }
 
     /// Finished files do not wait for larger ones, or for rescoring.
     pub(super) async fn publish_if_urgent(&mut self) -> Result<bool> {
-        let [new_files, everything] = [0, 1].map(|n| self.publisher.last[n].elapsed() > WHILE_BUSY[n]);
+        let [new_files, everything] =
+            [0, 1].map(|n| self.publisher.last[n].elapsed() > WHILE_BUSY[n]);
         let overdue = everything && self.publisher.due && self.ingest.is_busy();
-        let urgent =
-            overdue || (new_files || !self.ingest.small_files_waiting()) && self.unpublished().next().is_some();
+        let urgent = overdue
+            || (new_files || !self.ingest.small_files_waiting())
+                && self.unpublished().next().is_some();
         if urgent {
             self.assess(overdue).await?;
         }
@@ -88,12 +103,19 @@ impl Engine {
         self.store.begin().await?;
         let finished: HashSet<SourceId> = self.unpublished().map(|source| source.id).collect();
         let ledger = self.ledger.as_mut().expect("just loaded");
-        let (weighing, trained_up_to) = (self.edition.weighing.clone(), self.trainer.last.saw.last_id);
+        let (weighing, trained_up_to) =
+            (self.edition.weighing.clone(), self.trainer.last.saw.last_id);
         let mut outlook = block_in_place(|| {
-            Outlook::new(ledger, ledger.roles(&self.ingest.catalog.label_scopes()), weighing, trained_up_to)
+            Outlook::new(
+                ledger,
+                ledger.roles(&self.ingest.catalog.label_scopes()),
+                weighing,
+                trained_up_to,
+            )
         });
         let is_new = |&mut (at, _): &mut (u32, u32)| {
-            all || ledger.digests[at as usize] == 0 && finished.contains(&SourceId(ledger.facts[at as usize].source))
+            all || ledger.digests[at as usize] == 0
+                && finished.contains(&SourceId(ledger.facts[at as usize].source))
         };
         let mut new = Vec::with_capacity(outlook.changed.len());
         new.extend(outlook.changed.extract_if(.., is_new));
@@ -109,7 +131,9 @@ impl Engine {
         if most_will_change && !self.ingest.is_busy() {
             self.store.set_indexes_aside(false).await?;
         }
-        self.store.write_item_totals(ledger, std::mem::take(&mut outlook.items)).await?;
+        self.store
+            .write_item_totals(ledger, std::mem::take(&mut outlook.items))
+            .await?;
         self.store.write_signal_kinds(outlook.weights()).await?;
         self.publisher.tally = outlook.tally;
         self.store.set(Key::Tally, Some(outlook.tally)).await?;
@@ -119,20 +143,38 @@ impl Engine {
         } else {
             self.publisher.backlog = Some(outlook);
         }
-        finished.iter().for_each(|&id| self.ingest.catalog.edit(id).published = true);
+        finished
+            .iter()
+            .for_each(|&id| self.ingest.catalog.edit(id).published = true);
         self.ingest.catalog.save(&mut self.store).await?;
         self.store.commit().await?;
-        self.publisher.last = [Instant::now(), if all { Instant::now() } else { self.publisher.last[1] }];
+        self.publisher.last = [
+            Instant::now(),
+            if all {
+                Instant::now()
+            } else {
+                self.publisher.last[1]
+            },
+        ];
         self.announce_files(finished).await
     }
 
     async fn write_some(&mut self, mut outlook: Outlook) -> Result<()> {
-        let ledger = self.ledger.as_mut().expect("an outlook never outlives its ledger");
-        let some = outlook.changed.split_off(outlook.changed.len().saturating_sub(ROWS_PER_STEP));
+        let ledger = self
+            .ledger
+            .as_mut()
+            .expect("an outlook never outlives its ledger");
+        let some = outlook
+            .changed
+            .split_off(outlook.changed.len().saturating_sub(ROWS_PER_STEP));
         self.store.write_verdicts(ledger, &outlook, &some).await?;
         if !outlook.changed.is_empty() {
             let total = outlook.tally.last_id;
-            self.show("Updating verdicts", total - outlook.changed.len() as u64, Some(total));
+            self.show(
+                "Updating verdicts",
+                total - outlook.changed.len() as u64,
+                Some(total),
+            );
             self.publisher.backlog = Some(outlook);
             return Ok(());
         }
@@ -140,7 +182,9 @@ impl Engine {
         self.store.restore_indexes().await?;
         if self.rescore_from.is_none() {
             self.publisher.settled = true;
-            self.store.set(Key::Settled, Some(self.edition.signature())).await?;
+            self.store
+                .set(Key::Settled, Some(self.edition.signature()))
+                .await?;
         }
         Ok(())
     }
@@ -153,7 +197,9 @@ impl Engine {
         let paths: Vec<String> = shown.map(|source| Source::display(&source.path)).collect();
         for file in self.store.files(&paths).await? {
             (self.setup.observer)(Progress::FileFinished(&file));
-            self.waiters.iter_mut().for_each(|waiter| waiter.file_finished(&file));
+            self.waiters
+                .iter_mut()
+                .for_each(|waiter| waiter.file_finished(&file));
         }
         Ok(())
     }

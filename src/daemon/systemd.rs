@@ -14,8 +14,15 @@ pub struct Systemd {
 
 impl Systemd {
     pub fn new(enabled: bool) -> Self {
-        let heartbeat = sd_notify::watchdog_enabled().filter(|_| enabled).map(|limit| limit / 3);
-        Self { enabled, heartbeat, fed: Instant::now(), status: String::new() }
+        let heartbeat = sd_notify::watchdog_enabled()
+            .filter(|_| enabled)
+            .map(|limit| limit / 3);
+        Self {
+            enabled,
+            heartbeat,
+            fed: Instant::now(),
+            status: String::new(),
+        }
     }
 
     pub fn send(&self, state: NotifyState) {
@@ -28,7 +35,10 @@ impl Systemd {
 
     /// Only the engine's own loop calls this, after a step that got somewhere or when it has nothing to do.
     pub fn alive(&mut self) {
-        if self.heartbeat.is_some_and(|heartbeat| self.fed.elapsed() >= heartbeat / 2) {
+        if self
+            .heartbeat
+            .is_some_and(|heartbeat| self.fed.elapsed() >= heartbeat / 2)
+        {
             self.fed = Instant::now();
             self.send(NotifyState::Watchdog);
         }

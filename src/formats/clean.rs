@@ -10,7 +10,8 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)[ ]*(<br\s*/?>|</p>|</div>|</li>)[ ]*"));
+static BREAK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)[ ]*(<br\s*/?>|</p>|</div>|</li>)[ ]*"));
 /// Only real tag names, so that "<3" and "<sigh>" stay.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -30,7 +31,16 @@ const PLACEHOLDERS: [&str; 10] = [
     "there are no comments available for this review",
     "this guest didn't leave a comment",
 ];
-const READ_MORE: [&str; 8] = ["read more", "show more", "see more", "more", "plus", "más", "mehr", "altro"];
+const READ_MORE: [&str; 8] = [
+    "read more",
+    "show more",
+    "see more",
+    "more",
+    "plus",
+    "más",
+    "mehr",
+    "altro",
+];
 const STOCK_AUTHORS: [&str; 20] = [
     "a tripadvisor member",
     "tripadvisor member",
@@ -53,7 +63,13 @@ const STOCK_AUTHORS: [&str; 20] = [
     "customer",
     "unknown",
 ];
-const STOCK_TITLES: [&str; 5] = ["one star", "two stars", "three stars", "four stars", "five stars"];
+const STOCK_TITLES: [&str; 5] = [
+    "one star",
+    "two stars",
+    "three stars",
+    "four stars",
+    "five stars",
+];
 
 fn among(list: &[&str], value: &str) -> bool {
     list.iter().any(|known| known.eq_ignore_ascii_case(value))
@@ -78,22 +94,42 @@ pub(super) fn plain(raw: &str) -> Cow<'_, str> {
     if memchr::memchr3(b'&', b'<', b'\r', raw.as_bytes()).is_some() {
         // Twice, because scrapers escape what the site had already escaped.
         (0..2).for_each(|_| apply(&|text| html_escape::decode_html_entities(text)));
-        apply(&|text| if text.contains('<') { BREAK.replace_all(text, "\n") } else { text.into() });
-        apply(&|text| if text.contains('<') { TAG.replace_all(text, "") } else { text.into() });
         apply(&|text| {
-            if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+            if text.contains('<') {
+                BREAK.replace_all(text, "\n")
+            } else {
+                text.into()
+            }
+        });
+        apply(&|text| {
+            if text.contains('<') {
+                TAG.replace_all(text, "")
+            } else {
+                text.into()
+            }
+        });
+        apply(&|text| {
+            if text.contains('\r') {
+                text.replace("\r\n", "\n").replace('\r', "\n").into()
+            } else {
+                text.into()
+            }
         });
     }
     // A NUL would cut the text short in the sqlite3 shell.
     apply(&|text| {
-        if memchr::memchr(0, text.as_bytes()).is_some() { text.replace('\0', "").into() } else { text.into() }
+        if memchr::memchr(0, text.as_bytes()).is_some() {
+            text.replace('\0', "").into()
+        } else {
+            text.into()
+        }
     });
-    apply(
-        &|text| match text.is_ascii() || is_nfc_quick(text.chars().filter(|&c| c >= '\u{300}')) == IsNormalized::Yes {
-            true => text.into(),
-            false => text.nfc().collect::<String>().into(),
-        },
-    );
+    apply(&|text| match text.is_ascii()
+        || is_nfc_quick(text.chars().filter(|&c| c >= '\u{300}')) == IsNormalized::Yes
+    {
+        true => text.into(),
+        false => text.nfc().collect::<String>().into(),
+    });
     text
 }
 
@@ -101,19 +137,33 @@ pub fn clean_text(raw: &str) -> Cleaned {
     let plain = plain(raw);
     let (text, translated) = without_translation_wrapper(plain.trim());
     let (text, cut_off) = without_read_more(text);
-    if among(&PLACEHOLDERS, text.trim_end_matches('.')) || text.bytes().all(|b| b.is_ascii_punctuation() || b == b' ') {
+    if among(&PLACEHOLDERS, text.trim_end_matches('.'))
+        || text.bytes().all(|b| b.is_ascii_punctuation() || b == b' ')
+    {
         return Cleaned::default();
     }
-    Cleaned { text: text.to_owned(), cut_off, translated }
+    Cleaned {
+        text: text.to_owned(),
+        cut_off,
+        translated,
+    }
 }
 
 /// Google writes the translation before the original, or after it.
 fn without_translation_wrapper(text: &str) -> (&str, bool) {
     const MARK: &str = "(Translated by Google)";
-    static FINDER: LazyLock<memchr::memmem::Finder> = LazyLock::new(|| memchr::memmem::Finder::new(MARK));
+    static FINDER: LazyLock<memchr::memmem::Finder> =
+        LazyLock::new(|| memchr::memmem::Finder::new(MARK));
     match FINDER.find(text.as_bytes()) {
         None => (text, false),
-        Some(0) => (text[MARK.len()..].split("(Original)").next().unwrap_or_default().trim(), true),
+        Some(0) => (
+            text[MARK.len()..]
+                .split("(Original)")
+                .next()
+                .unwrap_or_default()
+                .trim(),
+            true,
+        ),
         Some(at) => (text[..at].trim(), false),
     }
 }
@@ -127,20 +177,26 @@ fn without_read_more(text: &str) -> (&str, bool) {
         let (rest, end) = text.split_at_checked(text.len().checked_sub(link.len())?)?;
         before_ellipsis(end.eq_ignore_ascii_case(link).then_some(rest)?.trim_end())
     });
-    let cut = before_link.or_else(|| before_ellipsis(text).filter(|rest| rest.ends_with(' ') && rest.len() > 60));
+    let cut = before_link
+        .or_else(|| before_ellipsis(text).filter(|rest| rest.ends_with(' ') && rest.len() > 60));
     cut.map_or((text, false), |rest| (rest.trim_end(), true))
 }
 
 /// `Some` if the value has the full-width digits of East Asian keyboards.
 pub(super) fn with_plain_digits(value: &str) -> Option<String> {
-    (!value.is_ascii() && value.contains(|c| ('０'..='９').contains(&c))).then(|| value.nfkc().collect())
+    (!value.is_ascii() && value.contains(|c| ('０'..='９').contains(&c)))
+        .then(|| value.nfkc().collect())
 }
 
 /// A name or other short field, on one line.
 pub(super) fn clean_name(raw: &str) -> Option<String> {
     let plain = plain(raw);
     let tidy = plain.is_ascii() && !plain.contains(['\n', '\t']) && !plain.contains("  ");
-    let name = if tidy { plain.trim().to_owned() } else { plain.split_whitespace().collect::<Vec<_>>().join(" ") };
+    let name = if tidy {
+        plain.trim().to_owned()
+    } else {
+        plain.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
     Some(name).filter(|name| !name.is_empty())
 }
 

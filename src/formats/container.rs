@@ -16,12 +16,27 @@ use super::{Input, ReadError, delimited, json, parquet, plain, sheets};
 const HEAD: u64 = MB as u64;
 
 const NOT_REVIEWS: [(&[u8], &str); 8] = [
-    (b"version https://git-lfs", "a Git LFS pointer, not the data; fetch the real file with `git lfs pull`"),
-    (b"%PDF", "a PDF; export the reviews as CSV, JSON or a spreadsheet"),
-    (b"SQLite format 3", "an SQLite database; export the reviews as CSV"),
-    (b"<!doctype", "a web page; save the scraper's output instead"),
+    (
+        b"version https://git-lfs",
+        "a Git LFS pointer, not the data; fetch the real file with `git lfs pull`",
+    ),
+    (
+        b"%PDF",
+        "a PDF; export the reviews as CSV, JSON or a spreadsheet",
+    ),
+    (
+        b"SQLite format 3",
+        "an SQLite database; export the reviews as CSV",
+    ),
+    (
+        b"<!doctype",
+        "a web page; save the scraper's output instead",
+    ),
     (b"<html", "a web page; save the scraper's output instead"),
-    (b"<?xml", "XML; export the reviews as CSV, JSON or a spreadsheet"),
+    (
+        b"<?xml",
+        "XML; export the reviews as CSV, JSON or a spreadsheet",
+    ),
     (b"7z\xbc\xaf", "a 7-Zip archive; use zip, gzip or zstd"),
     (b"BZh9", "a bzip2 file; use zip, gzip or zstd"),
 ];
@@ -31,9 +46,25 @@ pub fn read(input: Input, sink: &mut Sink) -> Result<(), ReadError> {
         Input::File(mut file) => {
             file.rewind()?;
             let allowance = Cell::new(unpacked_allowance(file.metadata()?.len()));
-            open(&mut file.try_clone()?, Some(file), Layer { depth: 0, allowance: &allowance }, sink)
+            open(
+                &mut file.try_clone()?,
+                Some(file),
+                Layer {
+                    depth: 0,
+                    allowance: &allowance,
+                },
+                sink,
+            )
         }
-        Input::Stream(mut stream) => open(&mut stream, None, Layer { depth: 0, allowance: &Cell::new(1 << 36) }, sink),
+        Input::Stream(mut stream) => open(
+            &mut stream,
+            None,
+            Layer {
+                depth: 0,
+                allowance: &Cell::new(1 << 36),
+            },
+            sink,
+        ),
     }
 }
 
@@ -49,7 +80,12 @@ struct Metered<'a, R>(R, &'a Cell<u64>);
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
-        self.1.set(self.1.get().checked_sub(count as u64).ok_or_else(|| io::Error::other(too_packed()))?);
+        self.1.set(
+            self.1
+                .get()
+                .checked_sub(count as u64)
+                .ok_or_else(|| io::Error::other(too_packed()))?,
+        );
         Ok(count)
     }
 }
@@ -60,9 +96,19 @@ fn unusable(error: impl std::fmt::Display) -> ReadError {
 
 fn unpack(bytes: impl Read, layer: Layer, sink: &mut Sink) -> Result<(), ReadError> {
     if layer.depth == WRAPPINGS {
-        return Err(unusable(format!("it has more than {WRAPPINGS} layers of compression")));
+        return Err(unusable(format!(
+            "it has more than {WRAPPINGS} layers of compression"
+        )));
     }
-    open(&mut Metered(bytes, layer.allowance), None, Layer { depth: layer.depth + 1, ..layer }, sink)
+    open(
+        &mut Metered(bytes, layer.allowance),
+        None,
+        Layer {
+            depth: layer.depth + 1,
+            ..layer
+        },
+        sink,
+    )
 }
 
 /// Yields an error once more, after the bytes that came before it.
@@ -74,7 +120,12 @@ impl Read for Failed {
     }
 }
 
-fn open(rest: &mut dyn Read, file: Option<File>, layer: Layer, sink: &mut Sink) -> Result<(), ReadError> {
+fn open(
+    rest: &mut dyn Read,
+    file: Option<File>,
+    layer: Layer,
+    sink: &mut Sink,
+) -> Result<(), ReadError> {
     let mut head = Vec::new();
     let failure = rest.take(HEAD).read_to_end(&mut head).err();
     let mut bytes = Cursor::new(&head[..]).chain(Failed(failure)).chain(rest);
@@ -82,12 +133,17 @@ fn open(rest: &mut dyn Read, file: Option<File>, layer: Layer, sink: &mut Sink) 
     let mut seekable = |file: Option<File>| -> io::Result<File> {
         let mut file = match file {
             Some(file) => file,
-            None => tempfile::tempfile().and_then(|mut spool| io::copy(&mut bytes, &mut spool).map(|_| spool))?,
+            None => tempfile::tempfile()
+                .and_then(|mut spool| io::copy(&mut bytes, &mut spool).map(|_| spool))?,
         };
         file.rewind().map(|()| file)
     };
     let trimmed = head.trim_ascii_start();
-    let begins = |magic: &[u8]| trimmed.get(..magic.len()).is_some_and(|start| start.eq_ignore_ascii_case(magic));
+    let begins = |magic: &[u8]| {
+        trimmed
+            .get(..magic.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(magic))
+    };
     if let Some((_, what)) = NOT_REVIEWS.iter().find(|(magic, _)| begins(magic)) {
         return Err(unusable(format!("this is {what}")));
     }
@@ -97,7 +153,10 @@ fn open(rest: &mut dyn Read, file: Option<File>, layer: Layer, sink: &mut Sink) 
         [b'P', b'K', 3 | 5, ..] => zip(seekable(file)?, layer, sink),
         [0xd0, 0xcf, 0x11, 0xe0, ..] => sheets::read_xls(seekable(file)?, sink),
         [b'P', b'A', b'R', b'1', ..] => parquet::read(seekable(file)?, sink),
-        _ => text(Window::new(&head, bytes, file, sink.options().encoding.as_deref()), sink),
+        _ => text(
+            Window::new(&head, bytes, file, sink.options().encoding.as_deref()),
+            sink,
+        ),
     }
 }
 
@@ -105,7 +164,9 @@ fn text(mut window: Window, sink: &mut Sink) -> Result<(), ReadError> {
     window.extend();
     let start = &window.bytes()[..window.bytes().len().min(1024)];
     if start.iter().filter(|&&byte| byte < b'\t').count() * 20 > start.len() {
-        return Err(unusable("this is not text, or it is UTF-16 with no byte order mark; if so, set `files.encoding`"));
+        return Err(unusable(
+            "this is not text, or it is UTF-16 with no byte order mark; if so, set `files.encoding`",
+        ));
     }
     let outcome = if window.bytes().trim_ascii().is_empty() {
         Err(unusable("it is empty"))
@@ -126,9 +187,14 @@ fn zip(file: File, layer: Layer, sink: &mut Sink) -> Result<(), ReadError> {
     let broken = |error| unusable(format!("the zip archive is damaged or unfinished: {error}"));
     let mut archive = ZipArchive::new(BufReader::new(file.try_clone()?)).map_err(broken)?;
     if archive.len() > ARCHIVE_ENTRIES {
-        return Err(unusable(format!("the archive has more than {ARCHIVE_ENTRIES} entries")));
+        return Err(unusable(format!(
+            "the archive has more than {ARCHIVE_ENTRIES} entries"
+        )));
     }
-    if archive.decompressed_size().is_some_and(|size| size > layer.allowance.get().into()) {
+    if archive
+        .decompressed_size()
+        .is_some_and(|size| size > layer.allowance.get().into())
+    {
         return Err(unusable(too_packed()));
     }
     let mut size_of = |name| archive.by_name(name).ok().map(|entry| entry.size());
@@ -146,7 +212,10 @@ fn zip(file: File, layer: Layer, sink: &mut Sink) -> Result<(), ReadError> {
                     sink.part(&name, |sink| unpack(entry, layer, sink))?;
                 }
             }
-            Err(error) => sink.bad(format!("entry {} of the archive cannot be opened: {error}", index + 1))?,
+            Err(error) => sink.bad(format!(
+                "entry {} of the archive cannot be opened: {error}",
+                index + 1
+            ))?,
         }
     }
     Ok(())
@@ -154,8 +223,22 @@ fn zip(file: File, layer: Layer, sink: &mut Sink) -> Result<(), ReadError> {
 
 /// Read-me files, licences and what macOS adds.
 fn is_furniture(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-    let hidden =
-        |part: &std::ffi::OsStr| (part.as_encoded_bytes().starts_with(b".") && part != ".") || part == "__MACOSX";
-    path.iter().any(hidden) || ["readme", "license", "licence", "copying", "citation", "changelog"].contains(&&*stem)
+    let stem = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let hidden = |part: &std::ffi::OsStr| {
+        (part.as_encoded_bytes().starts_with(b".") && part != ".") || part == "__MACOSX"
+    };
+    path.iter().any(hidden)
+        || [
+            "readme",
+            "license",
+            "licence",
+            "copying",
+            "citation",
+            "changelog",
+        ]
+        .contains(&&*stem)
 }

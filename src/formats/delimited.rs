@@ -17,25 +17,57 @@ const ROWS_CONSULTED: usize = 40;
 pub fn separator(head: &[u8]) -> Option<u8> {
     let rows = |separator| -> Vec<Vec<String>> {
         let mut builder = csv::ReaderBuilder::new();
-        let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(head);
-        let cells = |row: csv::ByteRecord| row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect();
-        reader.into_byte_records().flatten().take(ROWS_CONSULTED).map(cells).collect()
+        let reader = builder
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(head);
+        let cells = |row: csv::ByteRecord| {
+            row.iter()
+                .map(|cell| String::from_utf8_lossy(cell).into_owned())
+                .collect()
+        };
+        reader
+            .into_byte_records()
+            .flatten()
+            .take(ROWS_CONSULTED)
+            .map(cells)
+            .collect()
     };
     let fitness = |separator| {
         let rows = rows(separator);
         let like = |width| rows.iter().filter(|row| row.len() == width).count();
-        let named = rows.iter().take(10).filter(|row| row.len() > 1).map(|row| named_cells(row)).max()?;
-        let even = rows.iter().map(Vec::len).filter(|&width| width > 1).map(like).max()?;
+        let named = rows
+            .iter()
+            .take(10)
+            .filter(|row| row.len() > 1)
+            .map(|row| named_cells(row))
+            .max()?;
+        let even = rows
+            .iter()
+            .map(Vec::len)
+            .filter(|&width| width > 1)
+            .map(like)
+            .max()?;
         let later = || rows.iter().flat_map(|row| row.iter().skip(1));
         let spaced = later().filter(|cell| cell.starts_with(' ')).count() * 2 > later().count();
         let table = named >= if spaced { 2 } else { 1 } || (!spaced && even * 10 >= rows.len() * 7);
         table.then_some((named, even))
     };
-    let present = SEPARATORS.into_iter().rev().filter(|&separator| memchr::memchr(separator, head).is_some());
-    let best = present.filter_map(|separator| Some((fitness(separator)?, separator))).max_by_key(|fit| fit.0);
+    let present = SEPARATORS
+        .into_iter()
+        .rev()
+        .filter(|&separator| memchr::memchr(separator, head).is_some());
+    let best = present
+        .filter_map(|separator| Some((fitness(separator)?, separator)))
+        .max_by_key(|fit| fit.0);
     best.map(|(_, separator)| separator).or_else(|| {
-        let lines = || head.split(|&byte| is_line_end(byte)).take(ROWS_CONSULTED * 2);
-        let quoted = lines().any(|line| line.starts_with(b"\"")) && lines().any(|line| line.ends_with(b"\""));
+        let lines = || {
+            head.split(|&byte| is_line_end(byte))
+                .take(ROWS_CONSULTED * 2)
+        };
+        let quoted = lines().any(|line| line.starts_with(b"\""))
+            && lines().any(|line| line.ends_with(b"\""));
         (quoted || rows(NONE).iter().take(5).any(|row| named_cells(row) > 0)).then_some(NONE)
     })
 }
@@ -61,8 +93,16 @@ enum Parsed {
 
 impl Parser {
     fn new(separator: u8, quoting: bool) -> Self {
-        let reader = ReaderBuilder::new().delimiter(separator).quoting(quoting).build();
-        Self { reader, cells: Vec::new(), ends: vec![0; COLUMNS + 1], width: 0 }
+        let reader = ReaderBuilder::new()
+            .delimiter(separator)
+            .quoting(quoting)
+            .build();
+        Self {
+            reader,
+            cells: Vec::new(),
+            ends: vec![0; COLUMNS + 1],
+            width: 0,
+        }
     }
 
     fn parse(&mut self, input: &[u8]) -> Parsed {
@@ -70,7 +110,9 @@ impl Parser {
             self.cells.resize(input.len() + 1, 0);
         }
         self.reader.reset();
-        let (result, read, _, width) = self.reader.read_record(input, &mut self.cells, &mut self.ends);
+        let (result, read, _, width) =
+            self.reader
+                .read_record(input, &mut self.cells, &mut self.ends);
         self.width = width;
         match result {
             ReadRecordResult::Record => Parsed::Row(read),
@@ -86,21 +128,40 @@ impl Parser {
 
     fn send(&self, grid: &mut Grid, sink: &mut Sink) -> Result<(), ReadError> {
         let ends = &self.ends[..self.width];
-        let spans = ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end));
+        let spans = ends
+            .iter()
+            .scan(0, |start, &end| Some(std::mem::replace(start, end)..end));
         let bytes = &self.cells[..ends.last().copied().unwrap_or(0)];
         match std::str::from_utf8(bytes) {
-            Ok(text) => grid.row(&spans.map(|span| text.get(span).unwrap_or_default()).collect::<Vec<_>>(), sink),
+            Ok(text) => grid.row(
+                &spans
+                    .map(|span| text.get(span).unwrap_or_default())
+                    .collect::<Vec<_>>(),
+                sink,
+            ),
             Err(_) => {
                 sink.met_invalid_bytes();
-                grid.row(&spans.map(|span| String::from_utf8_lossy(&bytes[span])).collect::<Vec<_>>(), sink)
+                grid.row(
+                    &spans
+                        .map(|span| String::from_utf8_lossy(&bytes[span]))
+                        .collect::<Vec<_>>(),
+                    sink,
+                )
             }
         }
     }
 }
 
 pub fn read(window: &mut Window, separator: u8, sink: &mut Sink) -> Result<(), ReadError> {
-    let kind = if separator == NONE { "one column".into() } else { format!("separator {:?}", char::from(separator)) };
-    sink.begin(format!("delimited text, {kind}, {}", window.encoding.name()))?;
+    let kind = if separator == NONE {
+        "one column".into()
+    } else {
+        format!("separator {:?}", char::from(separator))
+    };
+    sink.begin(format!(
+        "delimited text, {kind}, {}",
+        window.encoding.name()
+    ))?;
     let (mut parser, mut grid) = (Parser::new(separator, true), Grid::default());
     // After a guess about an open quote at the end of the file, more bytes could change what follows it.
     let mut settled = true;
@@ -109,18 +170,29 @@ pub fn read(window: &mut Window, separator: u8, sink: &mut Sink) -> Result<(), R
         let parsed = parser.parse(window.bytes());
         let oversized = window.bytes().len() > RECORD_BYTES;
         let length = match parsed {
-            Parsed::TooWide => return Err(ReadError::Unusable(format!("a row has more than {COLUMNS} columns"))),
+            Parsed::TooWide => {
+                return Err(ReadError::Unusable(format!(
+                    "a row has more than {COLUMNS} columns"
+                )));
+            }
             Parsed::Unfinished if !oversized && window.extend() => continue,
             Parsed::Row(length) if length <= RECORD_BYTES => Some(length),
             _ => {
                 settled &= oversized;
-                (!oversized).then(|| parser.parse_line(window.bytes()).map(|_| window.bytes().len())).flatten()
+                (!oversized)
+                    .then(|| {
+                        parser
+                            .parse_line(window.bytes())
+                            .map(|_| window.bytes().len())
+                    })
+                    .flatten()
             }
         };
         let raw = &window.bytes()[..length.unwrap_or(window.bytes().len())];
         let line_end = memchr::memchr2(b'\n', b'\r', raw).filter(|&at| at + 1 < raw.len());
         let stray = line_end.filter(|&at| {
-            let doubtful = length.is_none() || parser.width != usual_width || !quotes_pair_up(raw, separator);
+            let doubtful =
+                length.is_none() || parser.width != usual_width || !quotes_pair_up(raw, separator);
             doubtful && starts_a_row(&window.bytes()[at..], separator, usual_width)
         });
         match (stray, length) {
@@ -133,7 +205,9 @@ pub fn read(window: &mut Window, separator: u8, sink: &mut Sink) -> Result<(), R
                 }
                 window.consume(end);
             }
-            (None, Some(length)) if !settled && parser.width < usual_width && length == window.bytes().len() => {
+            (None, Some(length))
+                if !settled && parser.width < usual_width && length == window.bytes().len() =>
+            {
                 grid.bad("the file ends in the middle of it".into(), sink)?;
                 window.consume(length);
             }
@@ -161,11 +235,15 @@ pub fn read(window: &mut Window, separator: u8, sink: &mut Sink) -> Result<(), R
 
 /// In well-formed CSV a quote is doubled, or stands at the edge of a field.
 fn quotes_pair_up(raw: &[u8], separator: u8) -> bool {
-    let edge = |byte: Option<&u8>| byte.is_none_or(|&byte| byte == separator || byte == b'"' || is_line_end(byte));
-    memchr::memchr_iter(b'"', raw).enumerate().all(|(nth, at)| match nth % 2 {
-        0 => edge(at.checked_sub(1).map(|before| &raw[before])),
-        _ => edge(raw.get(at + 1)),
-    })
+    let edge = |byte: Option<&u8>| {
+        byte.is_none_or(|&byte| byte == separator || byte == b'"' || is_line_end(byte))
+    };
+    memchr::memchr_iter(b'"', raw)
+        .enumerate()
+        .all(|(nth, at)| match nth % 2 {
+            0 => edge(at.checked_sub(1).map(|before| &raw[before])),
+            _ => edge(raw.get(at + 1)),
+        })
 }
 
 /// Whether the next line would be a whole row, were it not inside a quote.
@@ -177,5 +255,6 @@ fn starts_a_row(after: &[u8], separator: u8, width: usize) -> bool {
         Parsed::Row(length) => Some(length),
         _ => parser.parse_line(after).map(|_| after.len()),
     };
-    length.is_some_and(|length| parser.width == width && quotes_pair_up(&after[..length], separator))
+    length
+        .is_some_and(|length| parser.width == width && quotes_pair_up(&after[..length], separator))
 }

@@ -75,19 +75,42 @@ impl Layout {
         sample: &[&Record],
         plan: &Plan,
     ) -> Result<Self, ReadError> {
-        let columns = Role::ALL.map(|role| choices.get(&role).map(|choice| choice.columns.clone()).unwrap_or_default());
-        let values = |role: Role| columns[role as usize].iter().flat_map(|&at| table[at].values.iter().copied());
+        let columns = Role::ALL.map(|role| {
+            choices
+                .get(&role)
+                .map(|choice| choice.columns.clone())
+                .unwrap_or_default()
+        });
+        let values = |role: Role| {
+            columns[role as usize]
+                .iter()
+                .flat_map(|&at| table[at].values.iter().copied())
+        };
         let first = |role: Role| columns[role as usize].first().map(|&at| &table[at]);
 
-        let bare = values(Role::Rating).filter_map(ratings::parse).filter(|r| r.out_of.is_none()).map(|r| r.value);
+        let bare = values(Role::Rating)
+            .filter_map(ratings::parse)
+            .filter(|r| r.out_of.is_none())
+            .map(|r| r.value);
         let named_scale = first(Role::Rating).and_then(|column| column.name.number);
-        let rating_scale = plan.options.rating_scale.or_else(|| ratings::scale(bare, named_scale));
-        let mut proven: Vec<DateOrder> = values(Role::Date).filter_map(|value| dates::parse(value)?.proves()).collect();
+        let rating_scale = plan
+            .options
+            .rating_scale
+            .or_else(|| ratings::scale(bare, named_scale));
+        let mut proven: Vec<DateOrder> = values(Role::Date)
+            .filter_map(|value| dates::parse(value)?.proves())
+            .collect();
         proven.dedup();
-        let date_order = plan.options.date_order.or(proven.first().copied().filter(|_| proven.len() == 1));
+        let date_order = plan
+            .options
+            .date_order
+            .or(proven.first().copied().filter(|_| proven.len() == 1));
 
         if let Some(column) = first(Role::Label).filter(|column| !column.values.is_empty())
-            && column.values.iter().all(|value| plan.options.label(value).is_none())
+            && column
+                .values
+                .iter()
+                .all(|value| plan.options.label(value).is_none())
         {
             return Err(ReadError::Unusable(format!(
                 "the field \"{}\" holds labels such as \"{}\", which could mean fake or genuine; set `files.fake_values` and `files.genuine_values`",
@@ -106,20 +129,47 @@ impl Layout {
             translated: first(Role::Text).is_some_and(|column| column.name.has(TRANSLATED)),
             off_topic: !is_about_lodging(texts),
         };
-        let description = Description { format: String::new(), choices, rating_scale, date_order };
-        Ok(Self { description, columns, mixed_dates: proven.len() > 1, provenance })
+        let description = Description {
+            format: String::new(),
+            choices,
+            rating_scale,
+            date_order,
+        };
+        Ok(Self {
+            description,
+            columns,
+            mixed_dates: proven.len() > 1,
+            provenance,
+        })
     }
 
     /// Differs whenever the same records would give other reviews.
     pub fn digest(&self) -> u64 {
-        let Description { format, choices, rating_scale, date_order } = &self.description;
-        let fields: Vec<_> = choices.iter().map(|(role, choice)| (role, &choice.fields)).collect();
-        let choices = (format, fields, rating_scale.map(f64::to_bits), date_order, self.provenance.off_topic);
+        let Description {
+            format,
+            choices,
+            rating_scale,
+            date_order,
+        } = &self.description;
+        let fields: Vec<_> = choices
+            .iter()
+            .map(|(role, choice)| (role, &choice.fields))
+            .collect();
+        let choices = (
+            format,
+            fields,
+            rating_scale.map(f64::to_bits),
+            date_order,
+            self.provenance.off_topic,
+        );
         foldhash::quality::FixedState::default().hash_one(choices)
     }
 
     pub fn guessed_text(&self) -> bool {
-        self.description.choices.get(&Role::Text).is_some_and(|choice| choice.why == super::resolve::BY_PROSE)
+        self.description
+            .choices
+            .get(&Role::Text)
+            .is_some_and(|choice| choice.why == super::resolve::BY_PROSE)
     }
 
     pub fn fills(&self, role: Role) -> bool {
@@ -127,7 +177,9 @@ impl Layout {
     }
 
     fn get<'r>(&self, role: Role, record: &'r Record) -> Option<&'r str> {
-        self.columns[role as usize].iter().find_map(|&at| record.get(at))
+        self.columns[role as usize]
+            .iter()
+            .find_map(|&at| record.get(at))
     }
 
     /// `folder_label` is from the record's folder inside an archive.
@@ -140,7 +192,11 @@ impl Layout {
     ) -> Result<Review, String> {
         let get = |role| self.get(role, record);
         let (mut text, mut provenance) = (None::<String>, self.provenance);
-        for part in [Role::Text, Role::Liked, Role::Disliked].into_iter().filter_map(get).map(clean_text) {
+        for part in [Role::Text, Role::Liked, Role::Disliked]
+            .into_iter()
+            .filter_map(get)
+            .map(clean_text)
+        {
             provenance.cut_off |= part.cut_off;
             provenance.translated |= part.translated;
             text = match text {
@@ -156,12 +212,25 @@ impl Layout {
         }
         doubts.off_topic |= provenance.off_topic;
         let author_id = get(Role::AuthorId).map(|id| id.split('?').next().unwrap_or(id).to_owned());
-        let named = self.fills(Role::Author) || author_id.as_ref().is_some_and(|id| id.contains('/'));
+        let named =
+            self.fills(Role::Author) || author_id.as_ref().is_some_and(|id| id.contains('/'));
         Ok(Review {
             source_id: get(Role::Id).map(|id| id.strip_suffix(".0").unwrap_or(id).to_owned()),
-            site: plan.options.site.clone().or_else(|| get(Role::Site).and_then(clean_name)),
-            item: plan.options.item.clone().or_else(|| get(Role::Item).and_then(clean_name)),
-            author: if named { get(Role::Author).and_then(clean_author) } else { author_id.clone() },
+            site: plan
+                .options
+                .site
+                .clone()
+                .or_else(|| get(Role::Site).and_then(clean_name)),
+            item: plan
+                .options
+                .item
+                .clone()
+                .or_else(|| get(Role::Item).and_then(clean_name)),
+            author: if named {
+                get(Role::Author).and_then(clean_author)
+            } else {
+                author_id.clone()
+            },
             author_id,
             posted: self.posted(record, plan, doubts),
             title: get(Role::Title).and_then(clean_title),
@@ -173,28 +242,35 @@ impl Layout {
             label: match plan.labelling {
                 Labelling::None => None,
                 Labelling::All(label) => Some(label),
-                Labelling::PerRecord => {
-                    get(Role::Label).map_or(folder_label.filter(|_| !self.fills(Role::Label)), |value| {
+                Labelling::PerRecord => get(Role::Label).map_or(
+                    folder_label.filter(|_| !self.fills(Role::Label)),
+                    |value| {
                         let label = plan.options.label(value);
-                        doubts.unknown_label =
-                            doubts.unknown_label.take().or_else(|| label.is_none().then(|| value.into()));
+                        doubts.unknown_label = doubts
+                            .unknown_label
+                            .take()
+                            .or_else(|| label.is_none().then(|| value.into()));
                         label
-                    })
-                }
+                    },
+                ),
             },
             provenance,
         })
     }
 
     fn witness(&self, role: Role, value: String) -> Option<Witness> {
-        Some((self.description.choices.get(&role)?.fields.first()?.clone(), value))
+        Some((
+            self.description.choices.get(&role)?.fields.first()?.clone(),
+            value,
+        ))
     }
 
     fn stars(&self, rating: ratings::Spelled, plan: &Plan, doubts: &mut Doubts) -> Option<f64> {
         let scale = rating.out_of.or(self.description.rating_scale);
         let unsettles = match scale {
             Some(scale) => {
-                rating.value > scale || (scale == 50.0 && rating.out_of.is_none() && rating.value % 5.0 != 0.0)
+                rating.value > scale
+                    || (scale == 50.0 && rating.out_of.is_none() && rating.value % 5.0 != 0.0)
             }
             None => rating.value > 50.0,
         };
@@ -205,17 +281,24 @@ impl Layout {
         }
         let scale = scale.filter(|&scale| rating.value <= scale);
         if scale.is_none() {
-            doubts.ambiguous_rating.get_or_insert_with(|| rating.value.to_string());
+            doubts
+                .ambiguous_rating
+                .get_or_insert_with(|| rating.value.to_string());
         }
         // No site lets a guest give nothing: zero is how scrapers write "no rating".
         Some((rating.value * 5000.0 / scale?).round() / 1000.0).filter(|&stars| stars > 0.0)
     }
 
     fn posted(&self, record: &Record, plan: &Plan, doubts: &mut Doubts) -> Option<Posted> {
-        let number = |role| self.get(role, record)?.parse::<f64>().ok().map(|number| number as i64);
+        let number = |role| {
+            self.get(role, record)?
+                .parse::<f64>()
+                .ok()
+                .map(|number| number as i64)
+        };
         let Some(value) = self.get(Role::Date, record) else {
-            let month =
-                number(Role::Month).or_else(|| dates::month_named(self.get(Role::Month, record)?).map(i64::from));
+            let month = number(Role::Month)
+                .or_else(|| dates::month_named(self.get(Role::Month, record)?).map(i64::from));
             return dates::from_parts(number(Role::Year)?, month?, number(Role::Day));
         };
         let (spelled, order) = (dates::parse(value)?, self.description.date_order);
@@ -243,7 +326,13 @@ fn yes_or_no(value: &str) -> Option<bool> {
 
 /// From `12`, `12.0`, `1,204 contributions` or `Local Guide · 174 reviews`.
 fn first_count(value: &str) -> Option<u32> {
-    let value = value.strip_suffix(".0").unwrap_or(value).trim_start_matches(|c: char| !c.is_ascii_digit());
-    let digits = value.chars().take_while(|&c| c.is_ascii_digit() || c == ',' || c == '.').filter(char::is_ascii_digit);
+    let value = value
+        .strip_suffix(".0")
+        .unwrap_or(value)
+        .trim_start_matches(|c: char| !c.is_ascii_digit());
+    let digits = value
+        .chars()
+        .take_while(|&c| c.is_ascii_digit() || c == ',' || c == '.')
+        .filter(char::is_ascii_digit);
     digits.collect::<String>().parse().ok()
 }

@@ -21,7 +21,9 @@ pub(super) fn too_long(limit: usize) -> String {
 }
 
 pub(super) fn too_packed() -> String {
-    format!("it unpacks to more than {UNPACKED_RATIO} times its size; unpack it yourself if that is right")
+    format!(
+        "it unpacks to more than {UNPACKED_RATIO} times its size; unpack it yourself if that is right"
+    )
 }
 
 pub(super) fn unpacked_allowance(size: u64) -> u64 {

@@ -104,12 +104,17 @@ pub enum ReadError {
 impl ReadError {
     /// False for what the operating system reports, which may pass.
     fn is_the_files_fault(&self) -> bool {
-        matches!(self, Self::Unusable(_)) || matches!(self, Self::Io(error) if error.raw_os_error().is_none())
+        matches!(self, Self::Unusable(_))
+            || matches!(self, Self::Io(error) if error.raw_os_error().is_none())
     }
 }
 
 /// Reads one file. `deliver` returns false to stop.
-pub fn read(input: Input, plan: &Plan, deliver: &mut dyn FnMut(Entry) -> bool) -> Result<Summary, ReadError> {
+pub fn read(
+    input: Input,
+    plan: &Plan,
+    deliver: &mut dyn FnMut(Entry) -> bool,
+) -> Result<Summary, ReadError> {
     let mut sink = sink::Sink::new(plan, deliver);
     let outcome = container::read(input, &mut sink);
     sink.finish(outcome)

@@ -78,7 +78,8 @@ meanings! {
 static WORDS: LazyLock<HashMap<&'static str, Meanings>> = LazyLock::new(|| {
     let mut words = HashMap::default();
     for (meaning, list) in VOCABULARY {
-        list.split_whitespace().for_each(|word| *words.entry(word).or_default() |= meaning);
+        list.split_whitespace()
+            .for_each(|word| *words.entry(word).or_default() |= meaning);
     }
     words
 });
@@ -95,7 +96,10 @@ pub struct Name {
 
 impl Name {
     pub fn new(name: &str) -> Self {
-        let mut parsed = Self { inherited: name.starts_with(PARENT), ..Self::default() };
+        let mut parsed = Self {
+            inherited: name.starts_with(PARENT),
+            ..Self::default()
+        };
         // Feeds converted from XML keep each value under `label`.
         for word in words(name.strip_suffix(".label").unwrap_or(name)) {
             match (word.parse(), meanings_of(&word)) {
@@ -121,7 +125,12 @@ impl Name {
 fn words(name: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = ' ';
-    for c in name.nfd().filter(|&c| !is_combining_mark(c)).nfc().take(200) {
+    for c in name
+        .nfd()
+        .filter(|&c| !is_combining_mark(c))
+        .nfc()
+        .take(200)
+    {
         let hump = c.is_uppercase() && previous.is_lowercase();
         if !c.is_alphanumeric() || hump || c.is_ascii_digit() != previous.is_ascii_digit() {
             words.push(String::new());
@@ -138,9 +147,15 @@ fn words(name: &str) -> Vec<String> {
 /// Also reads words run together, as in `reviewtext` or `HOTELNAME`.
 fn meanings_of(word: &str) -> Option<Meanings> {
     WORDS.get(word).copied().or_else(|| {
-        let mut heads = word.char_indices().skip(2).take(if word.len() > 40 { 0 } else { 16 });
+        let mut heads = word
+            .char_indices()
+            .skip(2)
+            .take(if word.len() > 40 { 0 } else { 16 });
         heads.find_map(|(at, _)| {
-            Some(WORDS.get(&word[..at])? | meanings_of(&word[at..]).filter(|_| word.len() > at + 1)?)
+            Some(
+                WORDS.get(&word[..at])?
+                    | meanings_of(&word[at..]).filter(|_| word.len() > at + 1)?,
+            )
         })
     })
 }

@@ -22,27 +22,45 @@ pub fn cell_text(value: &Value) -> Cow<'_, str> {
     match value {
         Value::String(text) => text.into(),
         Value::Null | Value::Object(_) => "".into(),
-        Value::Array(parts) => parts.iter().map(cell_text).collect::<Vec<_>>().join(" ").into(),
+        Value::Array(parts) => parts
+            .iter()
+            .map(cell_text)
+            .collect::<Vec<_>>()
+            .join(" ")
+            .into(),
         other => other.to_string().into(),
     }
 }
 
 /// Emits a file's outermost value, which may be a table stored by column.
 pub fn emit_document(value: &Value, sink: &mut Sink) -> Result<(), ReadError> {
-    let Some(object) = value.as_object() else { return emit(value, &Record::default(), sink) };
-    if let (Some(names @ Value::Array(_)), Some(Value::Array(rows))) = (object.get("columns"), object.get("data")) {
+    let Some(object) = value.as_object() else {
+        return emit(value, &Record::default(), sink);
+    };
+    if let (Some(names @ Value::Array(_)), Some(Value::Array(rows))) =
+        (object.get("columns"), object.get("data"))
+    {
         let mut grid = Grid::default();
-        for row in std::iter::once(names).chain(rows).filter_map(Value::as_array) {
+        for row in std::iter::once(names)
+            .chain(rows)
+            .filter_map(Value::as_array)
+        {
             grid.row(&row.iter().map(cell_text).collect::<Vec<_>>(), sink)?;
         }
         return grid.finish(sink);
     }
     let columns: Option<Vec<Vec<&Value>>> = object.values().map(column_cells).collect();
-    let rows = columns.as_ref().and_then(|columns| Some(columns.first()?.len())).unwrap_or(0);
+    let rows = columns
+        .as_ref()
+        .and_then(|columns| Some(columns.first()?.len()))
+        .unwrap_or(0);
     match columns.filter(|columns| columns.iter().all(|column| column.len() == rows)) {
         Some(columns) if rows > 0 && object.keys().any(|key| names_text(&Name::new(key))) => {
             (0..rows).try_for_each(|at| {
-                let row = object.keys().zip(&columns).map(|(key, column)| (key.clone(), column[at].clone()));
+                let row = object
+                    .keys()
+                    .zip(&columns)
+                    .map(|(key, column)| (key.clone(), column[at].clone()));
                 emit(&Value::Object(row.collect()), &Record::default(), sink)
             })
         }
@@ -53,7 +71,9 @@ pub fn emit_document(value: &Value, sink: &mut Sink) -> Result<(), ReadError> {
 fn column_cells(column: &Value) -> Option<Vec<&Value>> {
     match column {
         Value::Array(cells) if !cells.iter().any(Value::is_object) => Some(cells.iter().collect()),
-        Value::Object(cells) if cells.keys().all(|key| key.parse::<u64>().is_ok()) => Some(cells.values().collect()),
+        Value::Object(cells) if cells.keys().all(|key| key.parse::<u64>().is_ok()) => {
+            Some(cells.values().collect())
+        }
         _ => None,
     }
 }
@@ -66,7 +86,9 @@ pub fn emit(value: &Value, parent: &Record, sink: &mut Sink) -> Result<(), ReadE
         Value::Object(object) => {
             let mut lists = lists(object).peekable();
             if lists.peek().is_some() {
-                return lists.try_for_each(|(key, list)| emit_list(list, &context(object, key, parent, sink)?, sink));
+                return lists.try_for_each(|(key, list)| {
+                    emit_list(list, &context(object, key, parent, sink)?, sink)
+                });
             }
             flatten(object.iter(), &mut String::new(), 0, &mut record, sink)?;
         }
@@ -78,26 +100,44 @@ pub fn emit(value: &Value, parent: &Record, sink: &mut Sink) -> Result<(), ReadE
 
 pub fn emit_list(list: &Value, parent: &Record, sink: &mut Sink) -> Result<(), ReadError> {
     match list {
-        Value::Array(values) => values.iter().try_for_each(|value| emit(value, parent, sink)),
+        Value::Array(values) => values
+            .iter()
+            .try_for_each(|value| emit(value, parent, sink)),
         other => emit(other, parent, sink),
     }
 }
 
 /// The cells that reviews under `key` inherit. A key that is no word for a list names their item.
-pub fn context(object: &Object, key: &str, parent: &Record, sink: &mut Sink) -> Result<Record, ReadError> {
+pub fn context(
+    object: &Object,
+    key: &str,
+    parent: &Record,
+    sink: &mut Sink,
+) -> Result<Record, ReadError> {
     let mut record = Record::default();
-    let plain =
-        object.iter().filter(|(name, value)| !value.is_array() && *name != key && !holds_reviews(name, value, false));
+    let plain = object.iter().filter(|(name, value)| {
+        !value.is_array() && *name != key && !holds_reviews(name, value, false)
+    });
     // An object keyed by hotel has nothing else to pass on, and must not be searched once for each key.
-    flatten(plain.take(if object.len() > 200 { 0 } else { 200 }), &mut PARENT.to_string(), 0, &mut record, sink)?;
+    flatten(
+        plain.take(if object.len() > 200 { 0 } else { 200 }),
+        &mut PARENT.to_string(),
+        0,
+        &mut record,
+        sink,
+    )?;
     let listing = Name::new(key).has(names::REVIEWS | names::LIST) || key.parse::<u64>().is_ok();
     if !listing
-        && object.get(key).is_none_or(|list| list.is_array() || !is_review(list))
+        && object
+            .get(key)
+            .is_none_or(|list| list.is_array() || !is_review(list))
         && record.iter().next().is_none()
     {
         record.push(sink.column(&format!("{PARENT}item"))?, key);
     }
-    parent.iter().for_each(|(column, value)| record.push(column, value));
+    parent
+        .iter()
+        .for_each(|(column, value)| record.push(column, value));
     Ok(record)
 }
 
@@ -130,20 +170,28 @@ fn flatten<'a>(
 /// The members of an object that are lists of reviews.
 fn lists(object: &Object) -> impl Iterator<Item = (&String, &Value)> {
     let own_text = std::cell::LazyCell::new(|| has_own_text(object));
-    let keyed = object.len() > 1 && object.values().all(Value::is_object) && object.values().take(20).all(is_review);
+    let keyed = object.len() > 1
+        && object.values().all(Value::is_object)
+        && object.values().take(20).all(is_review);
     let nests = |value: &Value| {
         value.is_array()
-            || value
-                .as_object()
-                .is_some_and(|inner| inner.values().any(Value::is_array) || inner.values().any(Value::is_object))
+            || value.as_object().is_some_and(|inner| {
+                inner.values().any(Value::is_array) || inner.values().any(Value::is_object)
+            })
     };
-    object.iter().filter(move |(key, value)| keyed || (nests(value) && holds_reviews(key, value, *own_text)))
+    object
+        .iter()
+        .filter(move |(key, value)| keyed || (nests(value) && holds_reviews(key, value, *own_text)))
 }
 
 fn has_own_text(object: &Object) -> bool {
-    let is_text = |value: &Value| value.is_string() || value.get(0).is_some_and(Value::is_string) || value.is_null();
+    let is_text = |value: &Value| {
+        value.is_string() || value.get(0).is_some_and(Value::is_string) || value.is_null()
+    };
     let own = |name: Name| names_text(&name) && !name.has(names::BLURB | names::PLURAL);
-    object.iter().any(|(key, value)| is_text(value) && own(Name::new(key)))
+    object
+        .iter()
+        .any(|(key, value)| is_text(value) && own(Name::new(key)))
 }
 
 fn is_review(value: &Value) -> bool {
@@ -153,7 +201,9 @@ fn is_review(value: &Value) -> bool {
         }
         _ => names_text(&Name::new(key)),
     };
-    value.as_object().is_some_and(|object| object.iter().any(telling))
+    value
+        .as_object()
+        .is_some_and(|object| object.iter().any(telling))
 }
 
 /// `beside_text` says that the object around it has a text of its own, and so is probably a review itself.
@@ -162,13 +212,23 @@ pub fn holds_reviews(key: &str, value: &Value, beside_text: bool) -> bool {
         return false;
     }
     let name = Name::new(key);
-    let named = name.has(names::REVIEWS) && name.has(names::PLURAL | names::LIST) && !name.has(names::AGGREGATE);
+    let named = name.has(names::REVIEWS)
+        && name.has(names::PLURAL | names::LIST)
+        && !name.has(names::AGGREGATE);
     if name.has(names::REPLY | names::NOISE) || (beside_text && !named) {
         return false;
     }
-    let holds =
-        |value: &Value| is_review(value) || value.as_object().is_some_and(|inner| lists(inner).next().is_some());
-    let is_prose = |value: &Value| value.as_str().is_some_and(|text| text.len() > 40 && !text.contains("://"));
+    let holds = |value: &Value| {
+        is_review(value)
+            || value
+                .as_object()
+                .is_some_and(|inner| lists(inner).next().is_some())
+    };
+    let is_prose = |value: &Value| {
+        value
+            .as_str()
+            .is_some_and(|text| text.len() > 40 && !text.contains("://"))
+    };
     match value {
         Value::Array(values) if values.is_empty() => named && !beside_text,
         Value::Array(values) if values[0].is_object() => values.iter().take(20).any(holds),

@@ -23,7 +23,10 @@ pub enum Labelling {
 impl Labelling {
     /// From the first folder of a path under the inbox.
     pub fn of(path: &Path) -> Self {
-        let folder = path.parent().and_then(|parent| parent.iter().next()).unwrap_or_default();
+        let folder = path
+            .parent()
+            .and_then(|parent| parent.iter().next())
+            .unwrap_or_default();
         match folder.to_string_lossy().to_lowercase().as_str() {
             "fake" => Self::All(Label::Fake),
             "genuine" => Self::All(Label::Genuine),
@@ -50,7 +53,8 @@ pub struct FileOptions {
 
 impl FileOptions {
     pub(super) fn label(&self, value: &str) -> Option<Label> {
-        let among = |values: &[String]| values.iter().any(|known| known.eq_ignore_ascii_case(value));
+        let among =
+            |values: &[String]| values.iter().any(|known| known.eq_ignore_ascii_case(value));
         match (among(&self.fake_values), among(&self.genuine_values)) {
             (true, _) => Some(Label::Fake),
             (_, true) => Some(Label::Genuine),
@@ -59,7 +63,13 @@ impl FileOptions {
     }
 
     fn overlay(mut self, later: &Self) -> Self {
-        let list = |later: &[String], earlier| if later.is_empty() { earlier } else { later.to_vec() };
+        let list = |later: &[String], earlier| {
+            if later.is_empty() {
+                earlier
+            } else {
+                later.to_vec()
+            }
+        };
         self.fields.extend(later.fields.clone());
         Self {
             rating_scale: later.rating_scale.or(self.rating_scale),
@@ -86,17 +96,31 @@ impl TryFrom<Vec<FileOptions>> for Rules {
             if rule.path.is_empty() {
                 return Err("each [[files]] entry needs a `path` pattern".into());
             }
-            if rule.rating_scale.is_some_and(|scale| !(1.0..=1000.0).contains(&scale)) {
+            if rule
+                .rating_scale
+                .is_some_and(|scale| !(1.0..=1000.0).contains(&scale))
+            {
                 return Err("`files.rating_scale` must be from 1 to 1000".into());
             }
-            if let Some(name) =
-                rule.encoding.as_ref().filter(|name| encoding_rs::Encoding::for_label(name.as_bytes()).is_none())
+            if let Some(name) = rule
+                .encoding
+                .as_ref()
+                .filter(|name| encoding_rs::Encoding::for_label(name.as_bytes()).is_none())
             {
                 return Err(format!("`files.encoding` names no known encoding: {name}"));
             }
-            Ok((Glob::new(&rule.path).map_err(|error| error.to_string())?.compile_matcher(), rule))
+            Ok((
+                Glob::new(&rule.path)
+                    .map_err(|error| error.to_string())?
+                    .compile_matcher(),
+                rule,
+            ))
         };
-        rules.into_iter().map(compile).collect::<Result<_, _>>().map(Self)
+        rules
+            .into_iter()
+            .map(compile)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 
@@ -104,6 +128,8 @@ impl Rules {
     /// The overrides for a path under the inbox. Later rules win.
     pub fn for_path(&self, path: &Path) -> FileOptions {
         let matching = self.0.iter().filter(|(pattern, _)| pattern.is_match(path));
-        matching.fold(FileOptions::default(), |options, (_, rule)| options.overlay(rule))
+        matching.fold(FileOptions::default(), |options, (_, rule)| {
+            options.overlay(rule)
+        })
     }
 }

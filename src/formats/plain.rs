@@ -11,9 +11,16 @@ const ONE_REVIEW_BYTES: usize = 8_000;
 
 /// Many long lines stop in mid-sentence, all near one width, and the next goes on in lower case.
 fn is_wrapped(text: &str) -> bool {
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(200).collect();
+    let lines: Vec<&str> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .take(200)
+        .collect();
     let runs_on = |pair: &&[&str]| {
-        pair[0].len() > 50 && !pair[0].ends_with(['.', '!', '?']) && pair[1].starts_with(char::is_lowercase)
+        pair[0].len() > 50
+            && !pair[0].ends_with(['.', '!', '?'])
+            && pair[1].starts_with(char::is_lowercase)
     };
     let narrow = lines.iter().all(|line| line.chars().count() <= 130);
     narrow
@@ -39,7 +46,11 @@ pub fn read(window: &mut Window, sink: &mut Sink) -> Result<(), ReadError> {
     let mut flush = |text: &mut String, sink: &mut Sink| {
         record.clear();
         record.push(column, text);
-        if std::mem::take(text).trim().is_empty() { Ok(()) } else { sink.record(&record) }
+        if std::mem::take(text).trim().is_empty() {
+            Ok(())
+        } else {
+            sink.record(&record)
+        }
     };
     loop {
         let end = memchr::memchr2(b'\n', b'\r', window.bytes());
@@ -55,7 +66,9 @@ pub fn read(window: &mut Window, sink: &mut Sink) -> Result<(), ReadError> {
         let line = String::from_utf8_lossy(&window.bytes()[..end.unwrap_or(window.bytes().len())]);
         let ends_review = !whole && (!wrapped || line.trim().is_empty());
         text.extend([&*line, "\n"]);
-        let Some(end) = end else { return flush(&mut text, sink) };
+        let Some(end) = end else {
+            return flush(&mut text, sink);
+        };
         window.consume(end + 1 + usize::from(window.bytes()[end..].starts_with(b"\r\n")));
         if ends_review {
             flush(&mut text, sink)?;

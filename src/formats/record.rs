@@ -25,11 +25,17 @@ impl Record {
     }
 
     pub fn get(&self, column: usize) -> Option<&str> {
-        self.cells.iter().position(|cell| cell.0 == column).map(|at| self.value(at))
+        self.cells
+            .iter()
+            .position(|cell| cell.0 == column)
+            .map(|at| self.value(at))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.cells.iter().enumerate().map(|(at, cell)| (cell.0, self.value(at)))
+        self.cells
+            .iter()
+            .enumerate()
+            .map(|(at, cell)| (cell.0, self.value(at)))
     }
 
     pub fn bytes(&self) -> usize {
@@ -42,7 +48,18 @@ impl Record {
 }
 
 fn is_null(value: &str) -> bool {
-    const NULLS: [&str; 10] = ["nan", "null", "none", "n/a", "#n/a", "nat", "<na>", "\\n", "-", "undefined"];
+    const NULLS: [&str; 10] = [
+        "nan",
+        "null",
+        "none",
+        "n/a",
+        "#n/a",
+        "nat",
+        "<na>",
+        "\\n",
+        "-",
+        "undefined",
+    ];
     value.is_empty()
         || value == "NA"
         || (value.len() <= 9
@@ -53,7 +70,10 @@ fn is_null(value: &str) -> bool {
 
 /// pandas writes a list of strings as Python shows it: `['Order the pie']`.
 fn unwrapped(value: &str) -> std::borrow::Cow<'_, str> {
-    value.strip_prefix('[').and_then(|rest| python_strings(rest.strip_suffix(']')?)).map_or(value.into(), Into::into)
+    value
+        .strip_prefix('[')
+        .and_then(|rest| python_strings(rest.strip_suffix(']')?))
+        .map_or(value.into(), Into::into)
 }
 
 fn python_strings(list: &str) -> Option<String> {
@@ -67,7 +87,9 @@ fn python_strings(list: &str) -> Option<String> {
                 '\\' => joined.push(match chars.next()? {
                     'n' | 'r' => '\n',
                     't' => ' ',
-                    'x' => char::from(u8::from_str_radix(&chars.by_ref().take(2).collect::<String>(), 16).ok()?),
+                    'x' => char::from(
+                        u8::from_str_radix(&chars.by_ref().take(2).collect::<String>(), 16).ok()?,
+                    ),
                     other => other,
                 }),
                 c if c == quote => break joined.push(' '),

@@ -12,13 +12,20 @@ use super::limits::{COLUMNS, MB, WORKBOOK_BYTES};
 use super::sink::Sink;
 
 fn broken(error: impl Display) -> ReadError {
-    ReadError::Unusable(format!("the workbook is damaged, unfinished or protected by a password: {error}"))
+    ReadError::Unusable(format!(
+        "the workbook is damaged, unfinished or protected by a password: {error}"
+    ))
 }
 
-fn open<W: Reader<BufReader<File>, Error: Display>>(mut file: File, loaded_bytes: u64) -> Result<W, ReadError> {
+fn open<W: Reader<BufReader<File>, Error: Display>>(
+    mut file: File,
+    loaded_bytes: u64,
+) -> Result<W, ReadError> {
     if loaded_bytes > WORKBOOK_BYTES {
         let limit = WORKBOOK_BYTES / MB as u64;
-        return Err(ReadError::Unusable(format!("the workbook holds more than {limit} MB; save it as CSV")));
+        return Err(ReadError::Unusable(format!(
+            "the workbook holds more than {limit} MB; save it as CSV"
+        )));
     }
     file.rewind()?;
     W::new(BufReader::new(file)).map_err(broken)

@@ -48,8 +48,11 @@ pub struct Sink<'a> {
 
 impl<'a> Sink<'a> {
     pub fn new(plan: &'a Plan, deliver: &'a mut dyn FnMut(Entry) -> bool) -> Self {
-        let summary =
-            Summary { position: plan.resume.clone(), damage: plan.resume.damage.clone(), ..Summary::default() };
+        let summary = Summary {
+            position: plan.resume.clone(),
+            damage: plan.resume.damage.clone(),
+            ..Summary::default()
+        };
         let (table, doubts) = Default::default();
         Self {
             plan,
@@ -85,7 +88,11 @@ impl<'a> Sink<'a> {
     }
 
     fn end_table(&mut self) -> Result<(), ReadError> {
-        let settled = if self.table.sample.is_empty() { Ok(()) } else { self.settle() };
+        let settled = if self.table.sample.is_empty() {
+            Ok(())
+        } else {
+            self.settle()
+        };
         self.table = Table::default();
         settled
     }
@@ -104,7 +111,9 @@ impl<'a> Sink<'a> {
                 .filter(|&word| word == folder || !word.eq_ignore_ascii_case("spam"))
         };
         let folders = name.rsplit('/').filter_map(first_word);
-        let label = folders.filter(|word| word.parse::<u8>().is_err()).find_map(|word| self.plan.options.label(word));
+        let label = folders
+            .filter(|word| word.parse::<u8>().is_err())
+            .find_map(|word| self.plan.options.label(word));
         let outer = (self.part.replace(name.into()), self.part_label);
         self.part_label = label.or(outer.1);
         let before = self.records;
@@ -129,24 +138,39 @@ impl<'a> Sink<'a> {
             return Ok(column);
         }
         if self.table.titles.len() == COLUMNS {
-            return Err(ReadError::Unusable(format!("it has more than {COLUMNS} fields")));
+            return Err(ReadError::Unusable(format!(
+                "it has more than {COLUMNS} fields"
+            )));
         }
         if let Some(layout) = &self.table.layout {
             let name = Name::new(title);
-            let wanted = |role: &Role| role.fit(&name).is_some() && (!layout.fills(*role) || *role == Role::Text);
+            let wanted = |role: &Role| {
+                role.fit(&name).is_some() && (!layout.fills(*role) || *role == Role::Text)
+            };
             if name.unknown == 0 && Role::ALL.iter().any(wanted) {
                 self.contradict((title.into(), String::new()))?;
             }
         }
-        self.table.columns.insert(title.into(), self.table.titles.len());
+        self.table
+            .columns
+            .insert(title.into(), self.table.titles.len());
         self.table.titles.push(title.into());
         Ok(self.table.titles.len() - 1)
     }
 
     fn contradict(&self, witness: Witness) -> Result<(), ReadError> {
-        let Plan { single_pass, witnesses, .. } = self.plan;
-        let hopeless = *single_pass || witnesses.len() >= MAX_WITNESSES || witnesses.contains(&witness);
-        if hopeless { Ok(()) } else { Err(ReadError::Reread(Some(witness))) }
+        let Plan {
+            single_pass,
+            witnesses,
+            ..
+        } = self.plan;
+        let hopeless =
+            *single_pass || witnesses.len() >= MAX_WITNESSES || witnesses.contains(&witness);
+        if hopeless {
+            Ok(())
+        } else {
+            Err(ReadError::Reread(Some(witness)))
+        }
     }
 
     pub fn record(&mut self, record: &Record) -> Result<(), ReadError> {
@@ -177,7 +201,9 @@ impl<'a> Sink<'a> {
     }
 
     fn send_damaged(&mut self, cause: String) -> Result<(), ReadError> {
-        self.summary.damage.get_or_insert_with(|| format!("record {}: {cause}", self.records + 1));
+        self.summary
+            .damage
+            .get_or_insert_with(|| format!("record {}: {cause}", self.records + 1));
         self.send(Err(cause))
     }
 
@@ -195,20 +221,31 @@ impl<'a> Sink<'a> {
         let sample = std::mem::take(&mut self.table.sample);
         let whole: Vec<&Record> = sample.iter().flatten().collect();
         if let (true, Some(Err(cause))) = (whole.is_empty(), sample.first()) {
-            return Err(ReadError::Unusable(format!("record {}: {cause}", self.records + 1)));
+            return Err(ReadError::Unusable(format!(
+                "record {}: {cause}",
+                self.records + 1
+            )));
         }
         let mut layout = resolve(&self.table.titles, &whole, self.plan)?;
         if self.part.is_some() && whole.len() < MIN_GUESSED && layout.guessed_text() {
-            return Err(ReadError::Unusable("it has a few lines and no header, like a note".into()));
+            return Err(ReadError::Unusable(
+                "it has a few lines and no header, like a note".into(),
+            ));
         }
-        if self.plan.labelling == Labelling::PerRecord && !layout.fills(Role::Label) && self.part_label.is_none() {
+        if self.plan.labelling == Labelling::PerRecord
+            && !layout.fills(Role::Label)
+            && self.part_label.is_none()
+        {
             let fields = shortened(&self.table.titles.join(", "), 400).into_owned();
             return Err(ReadError::Unusable(format!(
                 "no field or folder says which reviews are fake; its fields are: {fields}"
             )));
         }
-        layout.description.format =
-            [self.part.as_deref(), Some(&*self.table.format)].into_iter().flatten().collect::<Vec<_>>().join(": ");
+        layout.description.format = [self.part.as_deref(), Some(&*self.table.format)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(": ");
         self.summary.position.layout = layout.digest();
         if self.plan.resume.records > 0 && self.plan.resume.layout != self.summary.position.layout {
             return Err(ReadError::Reread(None));
@@ -226,8 +263,16 @@ impl<'a> Sink<'a> {
     fn send(&mut self, outcome: Result<Review, String>) -> Result<(), ReadError> {
         self.records += 1;
         self.reviews += u64::from(outcome.is_ok());
-        let entry = Entry { record: self.records, outcome, position: self.summary.position.clone() };
-        if self.records <= self.plan.resume.records || (self.deliver)(entry) { Ok(()) } else { Err(ReadError::Stopped) }
+        let entry = Entry {
+            record: self.records,
+            outcome,
+            position: self.summary.position.clone(),
+        };
+        if self.records <= self.plan.resume.records || (self.deliver)(entry) {
+            Ok(())
+        } else {
+            Err(ReadError::Stopped)
+        }
     }
 
     /// Says that nothing appended to the file can change the records so far. Skips ahead if they were read before.
@@ -237,8 +282,12 @@ impl<'a> Sink<'a> {
             return Ok(());
         }
         if self.records >= resume.records {
-            (self.summary.position.records, self.summary.position.offset) = (self.records, window.offset());
-            self.summary.position.damage.clone_from(&self.summary.damage);
+            (self.summary.position.records, self.summary.position.offset) =
+                (self.records, window.offset());
+            self.summary
+                .position
+                .damage
+                .clone_from(&self.summary.damage);
         } else if let (Some(offset), Some(_)) = (resume.offset, window.offset()) {
             window.jump(offset)?;
             self.records = resume.records;
@@ -262,7 +311,10 @@ impl<'a> Sink<'a> {
             other => other?,
         }
         if self.reviews == 0 && self.plan.resume.records == 0 {
-            let cause = self.passed_over.map(|(cause, _)| cause).or(self.summary.damage);
+            let cause = self
+                .passed_over
+                .map(|(cause, _)| cause)
+                .or(self.summary.damage);
             let plain = if fields.is_empty() {
                 "it holds no reviews".into()
             } else {
@@ -272,7 +324,9 @@ impl<'a> Sink<'a> {
         }
         self.summary.notes = self.doubts.notes();
         if let Some((cause, count)) = self.passed_over {
-            self.summary.notes.push(format!("{count} of its parts held no reviews, the first being {cause}"));
+            self.summary.notes.push(format!(
+                "{count} of its parts held no reviews, the first being {cause}"
+            ));
         }
         Ok(self.summary)
     }

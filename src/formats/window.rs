@@ -26,7 +26,11 @@ pub struct Window<'a> {
 fn guess(head: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     // The detector is slow, and ASCII tells it nothing.
-    for line in head.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii()).take(64) {
+    for line in head
+        .split_inclusive(|&byte| byte == b'\n')
+        .filter(|line| !line.is_ascii())
+        .take(64)
+    {
         detector.feed(line, false);
     }
     detector.guess(None, Utf8Detection::Allow)
@@ -34,13 +38,34 @@ fn guess(head: &[u8]) -> &'static Encoding {
 
 impl<'a> Window<'a> {
     /// `head` is the beginning of `bytes`.
-    pub fn new(head: &[u8], bytes: impl Read + 'a, file: Option<File>, label: Option<&str>) -> Self {
+    pub fn new(
+        head: &[u8],
+        bytes: impl Read + 'a,
+        file: Option<File>,
+        label: Option<&str>,
+    ) -> Self {
         let named = label.and_then(|label| Encoding::for_label(label.as_bytes()));
-        let (encoding, bom) = Encoding::for_bom(head).unwrap_or_else(|| (named.unwrap_or_else(|| guess(head)), 0));
+        let (encoding, bom) =
+            Encoding::for_bom(head).unwrap_or_else(|| (named.unwrap_or_else(|| guess(head)), 0));
         let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(Some(encoding).filter(|&encoding| encoding != UTF_8)).utf8_passthru(true).strip_bom(true);
-        let (reader, file) = (Box::new(decoder.build(bytes)), file.filter(|_| encoding == UTF_8));
-        Self { reader, buffer: Vec::new(), start: 0, offset: bom as u64, ended: false, failure: None, file, encoding }
+        decoder
+            .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
+            .utf8_passthru(true)
+            .strip_bom(true);
+        let (reader, file) = (
+            Box::new(decoder.build(bytes)),
+            file.filter(|_| encoding == UTF_8),
+        );
+        Self {
+            reader,
+            buffer: Vec::new(),
+            start: 0,
+            offset: bom as u64,
+            ended: false,
+            failure: None,
+            file,
+            encoding,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -64,7 +89,12 @@ impl<'a> Window<'a> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         let before = self.buffer.len();
         let wanted = before.max(CHUNK);
-        self.failure = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.buffer).err();
+        self.failure = self
+            .reader
+            .by_ref()
+            .take(wanted as u64)
+            .read_to_end(&mut self.buffer)
+            .err();
         self.ended = self.buffer.len() < before + wanted;
         self.buffer.len() > before
     }

@@ -16,7 +16,9 @@ pub enum OpenError {
     /// Removed, or swapped for something else, since the scan.
     #[error("it is not there")]
     Gone,
-    #[error("permission denied; let the service read it, for example with `chgrp shillwatch` and `chmod g+rX`")]
+    #[error(
+        "permission denied; let the service read it, for example with `chgrp shillwatch` and `chmod g+rX`"
+    )]
     Denied,
     #[error("cannot open it: {0}")]
     Other(io::Error),
@@ -36,14 +38,28 @@ impl From<io::Error> for OpenError {
 pub(super) fn parent_folder(root: &Path, path: &Path) -> io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
     let step = |folder, name| openat(folder, name, flags | OFlags::NOFOLLOW, Mode::empty());
-    Ok(path.parent().into_iter().flatten().try_fold(open(root, flags, Mode::empty())?, step)?)
+    Ok(path
+        .parent()
+        .into_iter()
+        .flatten()
+        .try_fold(open(root, flags, Mode::empty())?, step)?)
 }
 
 pub fn open_regular(inbox: &Path, path: &Path) -> Result<File, OpenError> {
-    let (folder, name) = (parent_folder(inbox, path)?, path.file_name().ok_or(OpenError::Gone)?);
-    let handle = openat(folder, name, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())
-        .map_err(io::Error::from)?;
-    if FileType::from_raw_mode(fstat(&handle).map_err(io::Error::from)?.st_mode) != FileType::RegularFile {
+    let (folder, name) = (
+        parent_folder(inbox, path)?,
+        path.file_name().ok_or(OpenError::Gone)?,
+    );
+    let handle = openat(
+        folder,
+        name,
+        OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+        Mode::empty(),
+    )
+    .map_err(io::Error::from)?;
+    if FileType::from_raw_mode(fstat(&handle).map_err(io::Error::from)?.st_mode)
+        != FileType::RegularFile
+    {
         return Err(OpenError::Gone);
     }
     Ok(File::open(format!("/proc/self/fd/{}", handle.as_raw_fd()))?)

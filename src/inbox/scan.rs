@@ -16,12 +16,18 @@ pub struct Listing {
 /// Unfinished downloads, editors' lock files and what desktops leave behind.
 pub fn is_ignored(name: &OsStr) -> bool {
     let name = name.as_encoded_bytes();
-    let ends =
-        |end: &&str| name.len() >= end.len() && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes());
+    let ends = |end: &&str| {
+        name.len() >= end.len()
+            && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
+    };
     name.starts_with(b".")
         || name.starts_with(b"~$")
-        || [".part", ".filepart", ".crdownload", ".tmp"].iter().any(ends)
-        || ["thumbs.db", "desktop.ini"].iter().any(|whole| name.eq_ignore_ascii_case(whole.as_bytes()))
+        || [".part", ".filepart", ".crdownload", ".tmp"]
+            .iter()
+            .any(ends)
+        || ["thumbs.db", "desktop.ini"]
+            .iter()
+            .any(|whole| name.eq_ignore_ascii_case(whole.as_bytes()))
 }
 
 pub fn scan(inbox: &Path) -> Listing {
@@ -36,8 +42,12 @@ pub fn scan(inbox: &Path) -> Listing {
                 match entry.metadata() {
                     _ if is_ignored(&name) => {}
                     Ok(found) if found.is_dir() => folders.push(folder.join(name)),
-                    Ok(found) if found.is_file() => listing.files.push((folder.join(name), Stamp::of(&found))),
-                    Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error),
+                    Ok(found) if found.is_file() => {
+                        listing.files.push((folder.join(name), Stamp::of(&found)))
+                    }
+                    Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                        return Err(error);
+                    }
                     _ => {}
                 }
             }

@@ -22,7 +22,8 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
-        let nanoseconds = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
+        let nanoseconds =
+            |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
         Self {
             inode: metadata.ino(),
             size: metadata.size(),
@@ -37,7 +38,10 @@ pub fn fingerprint(file: &File, size: u64) -> io::Result<Option<u64>> {
     let mut bytes = vec![0; size.min(WHOLLY_PRINTED) as usize];
     let (head, tail) = bytes.split_at_mut(size.min(SAMPLE) as usize);
     let tail_start = size - tail.len() as u64;
-    match file.read_exact_at(head, 0).and_then(|()| file.read_exact_at(tail, tail_start)) {
+    match file
+        .read_exact_at(head, 0)
+        .and_then(|()| file.read_exact_at(tail, tail_start))
+    {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(None),
         read => read.map(|()| Some(xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, size))),
     }

@@ -15,7 +15,8 @@ fn names(path: &Path) -> impl Iterator<Item = PathBuf> {
     let numbered = |number: u32| {
         let mut name = path.file_stem().unwrap_or_default().to_owned();
         name.push(format!(" ({number})"));
-        path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())
+        path.with_file_name(name)
+            .with_added_extension(path.extension().unwrap_or_default())
     };
     std::iter::once(path.to_owned()).chain((2..).map(numbered))
 }
@@ -36,18 +37,29 @@ impl DataFolder {
     pub fn copy_in(&self, file: &Path) -> io::Result<PathBuf> {
         let inbox = self.inbox().canonicalize()?;
         let name = file.file_name().filter(|name| !is_ignored(name));
-        let name = name.ok_or_else(|| io::Error::other("the inbox ignores files with such a name; rename it"))?;
-        if let Some(inside) = file.canonicalize().ok().as_deref().and_then(|real| real.strip_prefix(&inbox).ok()) {
+        let name = name.ok_or_else(|| {
+            io::Error::other("the inbox ignores files with such a name; rename it")
+        })?;
+        if let Some(inside) = file
+            .canonicalize()
+            .ok()
+            .as_deref()
+            .and_then(|real| real.strip_prefix(&inbox).ok())
+        {
             return Ok(inside.to_owned());
         }
-        let mut copy = tempfile::Builder::new().permissions(Permissions::from_mode(0o640)).tempfile_in(&inbox)?;
+        let mut copy = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o640))
+            .tempfile_in(&inbox)?;
         io::copy(&mut File::open(file)?, copy.as_file_mut())?;
         self.hand_over(copy.as_file())?;
         copy.as_file().sync_all()?;
         for candidate in names(Path::new(name)) {
             match copy.persist_noclobber(inbox.join(&candidate)) {
                 Ok(_) => return Ok(candidate),
-                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => copy = taken.file,
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
+                    copy = taken.file
+                }
                 Err(failed) => return Err(failed.error),
             }
             if open_regular(&inbox, &candidate)
@@ -61,7 +73,9 @@ impl DataFolder {
 
     /// A path under the archive that is free for this file of the inbox.
     pub fn archive_place(&self, path: &Path) -> PathBuf {
-        names(path).find(|name| self.archive().join(name).symlink_metadata().is_err()).unwrap_or_default()
+        names(path)
+            .find(|name| self.archive().join(name).symlink_metadata().is_err())
+            .unwrap_or_default()
     }
 
     pub fn move_to_archive(&self, path: &Path, place: &Path) -> io::Result<()> {
@@ -70,7 +84,10 @@ impl DataFolder {
             folder.push(part);
             self.create_folder(&folder, 0o750)?;
         }
-        let (from, to) = (parent_folder(&self.inbox(), path)?, parent_folder(&self.archive(), place)?);
+        let (from, to) = (
+            parent_folder(&self.inbox(), path)?,
+            parent_folder(&self.archive(), place)?,
+        );
         let [old, new] = [path, place].map(|path| path.file_name().unwrap_or_default());
         match renameat_with(&from, old, &to, new, RenameFlags::NOREPLACE) {
             // NFS has no such flag. Only this process writes to the archive, and it found the name free.

@@ -15,19 +15,37 @@ impl Ingest {
     /// The destination is committed first. After a crash the file is either still in the inbox and is moved again, or
     /// is found missing with its destination known.
     pub async fn archive(&mut self, after: Duration, store: &mut Store) -> Result<bool> {
-        let latest = jiff::Timestamp::now().as_second().saturating_sub_unsigned(after.as_secs());
+        let latest = jiff::Timestamp::now()
+            .as_second()
+            .saturating_sub_unsigned(after.as_secs());
         let is_due = |source: &&Source| {
-            let touched = source.tracking.finished.max(source.tracking.stamp.changed / 1_000_000_000);
-            let finished = source.published && matches!(source.state, FileState::Done | FileState::Partial);
-            let stuck = || self.unmovable.get(&source.id).is_some_and(|since| since.elapsed() < RETRY);
+            let touched = source
+                .tracking
+                .finished
+                .max(source.tracking.stamp.changed / 1_000_000_000);
+            let finished =
+                source.published && matches!(source.state, FileState::Done | FileState::Partial);
+            let stuck = || {
+                self.unmovable
+                    .get(&source.id)
+                    .is_some_and(|since| since.elapsed() < RETRY)
+            };
             finished && source.location == Location::Inbox && touched < latest && !stuck()
         };
-        let due = self.catalog.all().iter().filter(is_due).take(FILES_PER_STEP);
-        let due: Vec<_> = due.map(|source| (source.id, self.folder.archive_place(&source.path))).collect();
+        let due = self
+            .catalog
+            .all()
+            .iter()
+            .filter(is_due)
+            .take(FILES_PER_STEP);
+        let due: Vec<_> = due
+            .map(|source| (source.id, self.folder.archive_place(&source.path)))
+            .collect();
         if due.is_empty() {
             return Ok(false);
         }
-        due.iter().for_each(|(id, place)| self.catalog.edit(*id).archived = Some(Source::display(place)));
+        due.iter()
+            .for_each(|(id, place)| self.catalog.edit(*id).archived = Some(Source::display(place)));
         self.catalog.save(store).await?;
         store.make_durable().await?;
         for (id, place) in due {

@@ -33,10 +33,17 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn new(sources: Vec<Source>) -> Self {
-        let shown = sources.iter().filter(|source| source.location != Location::Replaced);
+        let shown = sources
+            .iter()
+            .filter(|source| source.location != Location::Replaced);
         Self {
-            current: shown.map(|source| (source.path.clone(), source.id)).collect(),
-            by_inode: sources.iter().map(|source| (source.tracking.stamp.inode, source.id)).collect(),
+            current: shown
+                .map(|source| (source.path.clone(), source.id))
+                .collect(),
+            by_inode: sources
+                .iter()
+                .map(|source| (source.tracking.stamp.inode, source.id))
+                .collect(),
             interrupted: sources
                 .iter()
                 .filter(|source| source.state == FileState::Reading)
@@ -66,7 +73,9 @@ impl Catalog {
 
     pub async fn save(&mut self, store: &mut Store) -> Result<()> {
         let unsaved = std::mem::take(&mut self.unsaved);
-        store.write_sources(unsaved.into_iter().map(|id| self.get(id)).collect()).await
+        store
+            .write_sources(unsaved.into_iter().map(|id| self.get(id)).collect())
+            .await
     }
 
     pub(super) fn take_interrupted(&mut self, id: SourceId) -> bool {
@@ -107,15 +116,23 @@ impl Catalog {
         // A file whose settings differ stays due until it has been read under the new ones.
         self.settings_checked |= due.is_empty() && self.overtaken.is_empty();
         for (folder, error) in &listing.closed {
-            let shown = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+            let shown = if folder.as_os_str().is_empty() {
+                Path::new(".")
+            } else {
+                folder
+            };
             self.unreadable(shown, Stamp::default(), error);
             present[self.current[shown].0 as usize] = true;
         }
-        let unknown = |source: &Source| listing.closed.iter().any(|(folder, _)| source.path.starts_with(folder));
-        let left = self
-            .sources
-            .iter()
-            .filter(|source| source.location == Location::Inbox && !present[source.id.0 as usize] && !unknown(source));
+        let unknown = |source: &Source| {
+            listing
+                .closed
+                .iter()
+                .any(|(folder, _)| source.path.starts_with(folder))
+        };
+        let left = self.sources.iter().filter(|source| {
+            source.location == Location::Inbox && !present[source.id.0 as usize] && !unknown(source)
+        });
         for id in left.map(|source| source.id).collect::<Vec<_>>() {
             self.departed(id, busy(id));
         }
@@ -129,13 +146,21 @@ impl Catalog {
         }
         let print = self.get(id).tracking.fingerprint;
         self.labels_changed |= self.get(id).tracking.labelled
-            && self.sources[id.0 as usize..].iter().any(|later| later.tracking.fingerprint == print);
+            && self.sources[id.0 as usize..]
+                .iter()
+                .any(|later| later.tracking.fingerprint == print);
         let source = self.edit(id);
-        source.location = if source.archived.is_some() { Location::Archive } else { Location::Gone };
+        source.location = if source.archived.is_some() {
+            Location::Archive
+        } else {
+            Location::Gone
+        };
         match source.state {
             FileState::Reading => {
-                (source.state, source.error) =
-                    (FileState::Partial, Some("it was removed before it was read to the end".into()));
+                (source.state, source.error) = (
+                    FileState::Partial,
+                    Some("it was removed before it was read to the end".into()),
+                );
             }
             // Nothing is left to act on.
             FileState::Failed => self.retire(id),
@@ -151,7 +176,8 @@ impl Catalog {
     /// Gives `path` to this source, or to a new one.
     fn place(&mut self, id: Option<SourceId>, path: &Path) -> SourceId {
         let id = id.unwrap_or_else(|| {
-            self.sources.push(Source::new(SourceId(self.sources.len() as u32 + 1), path));
+            self.sources
+                .push(Source::new(SourceId(self.sources.len() as u32 + 1), path));
             SourceId(self.sources.len() as u32)
         });
         let old = self.get(id).path.clone();
@@ -170,13 +196,16 @@ impl Catalog {
     /// Records the failure once. The file is tried again at every scan.
     pub(super) fn unreadable(&mut self, path: &Path, stamp: Stamp, error: &OpenError) {
         let (known, message) = (self.current.get(path).copied(), Some(error.to_string()));
-        if known.is_some_and(|id| self.get(id).error == message && self.get(id).location == Location::Inbox) {
+        if known.is_some_and(|id| {
+            self.get(id).error == message && self.get(id).location == Location::Inbox
+        }) {
             return;
         }
         let id = self.place(known, path);
         let source = self.edit(id);
         (source.state, source.error, source.published) = (FileState::Failed, message, false);
-        (source.tracking.unreadable, source.tracking.finished) = (true, jiff::Timestamp::now().as_second());
+        (source.tracking.unreadable, source.tracking.finished) =
+            (true, jiff::Timestamp::now().as_second());
         if known.is_none() {
             source.tracking.stamp = Stamp { size: 0, ..stamp };
         }
@@ -191,11 +220,20 @@ impl Catalog {
         busy: impl Fn(SourceId) -> bool,
     ) -> io::Result<Option<SourceId>> {
         let stamp = Stamp::of(&file.metadata()?);
-        let Some(print) = fingerprint(file, stamp.size)? else { return Ok(None) };
+        let Some(print) = fingerprint(file, stamp.size)? else {
+            return Ok(None);
+        };
         let here = self.current.get(path).copied();
-        let same_inode =
-            self.by_inode.get(&stamp.inode).copied().filter(|&id| self.get(id).tracking.stamp.inode == stamp.inode);
-        if let Some(id) = [here, same_inode].into_iter().flatten().find(|&id| busy(id)) {
+        let same_inode = self
+            .by_inode
+            .get(&stamp.inode)
+            .copied()
+            .filter(|&id| self.get(id).tracking.stamp.inode == stamp.inode);
+        if let Some(id) = [here, same_inode]
+            .into_iter()
+            .flatten()
+            .find(|&id| busy(id))
+        {
             self.overtaken.insert(id);
             return Ok(None);
         }
@@ -209,7 +247,8 @@ impl Catalog {
         for id in [moved, here].into_iter().flatten() {
             let old = &self.get(id).tracking;
             if continued.is_none()
-                && (old.stamp.size == 0 || fingerprint(file, old.stamp.size)? == Some(old.fingerprint))
+                && (old.stamp.size == 0
+                    || fingerprint(file, old.stamp.size)? == Some(old.fingerprint))
             {
                 continued = Some(id);
             }
@@ -218,10 +257,14 @@ impl Catalog {
         self.by_inode.insert(stamp.inode, id);
         let source = self.edit(id);
         let (old, tracking) = (source.tracking.stamp, &mut source.tracking);
-        let untouched = (old.inode, old.size, old.modified) == (stamp.inode, stamp.size, stamp.modified);
+        let untouched =
+            (old.inode, old.size, old.modified) == (stamp.inode, stamp.size, stamp.modified);
         let same = untouched || (old.size == stamp.size && stamp.size <= WHOLLY_PRINTED);
         let appended = old.inode == stamp.inode && old.size < stamp.size;
-        let (same_plan, failed) = (continued.is_some() && tracking.plan == plan, source.state == FileState::Failed);
+        let (same_plan, failed) = (
+            continued.is_some() && tracking.plan == plan,
+            source.state == FileState::Failed,
+        );
         (tracking.stamp, tracking.fingerprint, tracking.plan) = (stamp, print, plan);
         if same && same_plan && tracking.finished != 0 && !failed {
             return Ok(None);
@@ -240,7 +283,8 @@ impl Catalog {
         let mut later_prints = HashSet::default();
         let mut scopes: HashMap<&Path, LabelScope> = HashMap::default();
         for source in self.sources.iter().rev() {
-            let moved = !later_prints.insert(source.tracking.fingerprint) && source.location != Location::Inbox;
+            let moved = !later_prints.insert(source.tracking.fingerprint)
+                && source.location != Location::Inbox;
             if source.tracking.labelled && !moved {
                 scopes.entry(&source.path).or_default().push(source.id);
             }

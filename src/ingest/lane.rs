@@ -24,8 +24,15 @@ pub struct Job {
 type Entries = Vec<(u64, Result<Prepared, String>)>;
 
 pub enum Event {
-    Batch { source: SourceId, position: Position, entries: Pending<Result<Entries, String>> },
-    End { source: SourceId, outcome: Result<Summary, ReadError> },
+    Batch {
+        source: SourceId,
+        position: Position,
+        entries: Pending<Result<Entries, String>>,
+    },
+    End {
+        source: SourceId,
+        outcome: Result<Summary, ReadError>,
+    },
 }
 
 /// Dropping it stops the thread at its next batch.
@@ -45,13 +52,24 @@ impl Lane {
                 }
             })
         };
-        std::thread::Builder::new().name("reader".into()).spawn(read_all)?;
+        std::thread::Builder::new()
+            .name("reader".into())
+            .spawn(read_all)?;
         Ok(Self { events })
     }
 }
 
-fn read(job: Job, edition: &Arc<Edition>, events: &mpsc::Sender<Event>) -> Result<Summary, ReadError> {
-    let Job { source, file, plan, interrupted } = job;
+fn read(
+    job: Job,
+    edition: &Arc<Edition>,
+    events: &mpsc::Sender<Event>,
+) -> Result<Summary, ReadError> {
+    let Job {
+        source,
+        file,
+        plan,
+        interrupted,
+    } = job;
     if interrupted {
         probe::survives(&file, &plan)?;
     }
@@ -59,12 +77,25 @@ fn read(job: Job, edition: &Arc<Edition>, events: &mpsc::Sender<Event>) -> Resul
     let work = move |entries: Vec<Entry>| {
         let mut scratch = Vec::new();
         let mut prepare = |review| {
-            let mut prepared = with_analyzer(|analyzer| Prepared::new(review, &edition.scorer, analyzer, &mut scratch));
+            let mut prepared = with_analyzer(|analyzer| {
+                Prepared::new(review, &edition.scorer, analyzer, &mut scratch)
+            });
             edition.sign(&mut prepared.fact);
             prepared
         };
-        entries.into_iter().map(|entry| (entry.record, entry.outcome.map(&mut prepare))).collect()
+        entries
+            .into_iter()
+            .map(|entry| (entry.record, entry.outcome.map(&mut prepare)))
+            .collect()
     };
-    let send = |entries, position| events.blocking_send(Event::Batch { source, position, entries }).is_ok();
+    let send = |entries, position| {
+        events
+            .blocking_send(Event::Batch {
+                source,
+                position,
+                entries,
+            })
+            .is_ok()
+    };
     pipeline::run(Input::File(file), &plan, work, send)
 }

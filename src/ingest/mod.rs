@@ -55,23 +55,42 @@ pub struct Ingest {
 impl Ingest {
     pub fn new(folder: DataFolder, catalog: Catalog) -> Self {
         let (queues, lanes, readings, restless, unmovable) = Default::default();
-        Self { folder, catalog, queues, lanes, readings, restless, unmovable, stamps: Vec::new(), rescan: true }
+        Self {
+            folder,
+            catalog,
+            queues,
+            lanes,
+            readings,
+            restless,
+            unmovable,
+            stamps: Vec::new(),
+            rescan: true,
+        }
     }
 
     /// Queues every file that is due. With `patient`, one that was just written waits for a later scan.
     pub fn scan(&mut self, rules: &Rules, patient: bool) {
         let listing = inbox::scan(&self.folder.inbox());
-        let due = self.catalog.compare(listing, rules, |id| self.readings.contains_key(&id));
-        let (now, waiting) = (jiff::Timestamp::now().as_nanosecond() as i64, std::mem::take(&mut self.restless));
+        let due = self
+            .catalog
+            .compare(listing, rules, |id| self.readings.contains_key(&id));
+        let (now, waiting) = (
+            jiff::Timestamp::now().as_nanosecond() as i64,
+            std::mem::take(&mut self.restless),
+        );
         self.queues = Default::default();
         self.rescan = false;
         for (path, stamp, left) in due {
             let since = waiting.get(&path).copied().unwrap_or_else(Instant::now);
-            if patient && now.abs_diff(stamp.modified) < QUIET.as_nanos() as u64 && since.elapsed() < MAX_WAIT {
+            if patient
+                && now.abs_diff(stamp.modified) < QUIET.as_nanos() as u64
+                && since.elapsed() < MAX_WAIT
+            {
                 self.restless.insert(path, since);
                 self.rescan = true;
             } else {
-                self.queues[LANE_BYTES.iter().filter(|&&limit| left > limit).count()].insert(path, stamp);
+                self.queues[LANE_BYTES.iter().filter(|&&limit| left > limit).count()]
+                    .insert(path, stamp);
             }
         }
     }
@@ -101,8 +120,15 @@ impl Ingest {
     /// Whether each of these files, as the views spell them, has its verdicts.
     pub fn has_finished(&self, paths: &[String]) -> bool {
         let queued = self.queues.iter().flat_map(BTreeMap::keys);
-        let unpublished = self.catalog.all().iter().filter(|source| !source.published).map(|source| &source.path);
-        !queued.chain(unpublished).any(|path| paths.contains(&Source::display(path)))
+        let unpublished = self
+            .catalog
+            .all()
+            .iter()
+            .filter(|source| !source.published)
+            .map(|source| &source.path);
+        !queued
+            .chain(unpublished)
+            .any(|path| paths.contains(&Source::display(path)))
     }
 
     pub fn small_files_waiting(&self) -> bool {
@@ -115,15 +141,21 @@ impl Ingest {
 
     /// Opens the next files of the front lane, and returns those that turn out to need reading.
     pub fn open_next(&mut self, rules: &Rules) -> Vec<(SourceId, File)> {
-        let Some(lane) = self.front().filter(|&lane| self.lanes[lane].is_none()) else { return Vec::new() };
+        let Some(lane) = self.front().filter(|&lane| self.lanes[lane].is_none()) else {
+            return Vec::new();
+        };
         let count = if lane == 0 { FILES_PER_LANE } else { 1 };
         let (mut opened, inbox) = (Vec::new(), self.folder.inbox());
         while opened.len() < count
             && let Some((path, stamp)) = self.queues[lane].pop_first()
         {
-            let busy = |id| self.readings.contains_key(&id) || opened.iter().any(|&(open, _)| open == id);
+            let busy =
+                |id| self.readings.contains_key(&id) || opened.iter().any(|&(open, _)| open == id);
             let identified = inbox::open_regular(&inbox, &path).and_then(|file| {
-                Ok(self.catalog.identify(&path, &file, plan_digest(rules, &path), busy)?.zip(Some(file)))
+                Ok(self
+                    .catalog
+                    .identify(&path, &file, plan_digest(rules, &path), busy)?
+                    .zip(Some(file)))
             });
             match identified {
                 Ok(due) => opened.extend(due),
@@ -149,18 +181,37 @@ impl Ingest {
             let (interrupted, source) = (self.catalog.take_interrupted(id), self.catalog.get(id));
             let tracking = &source.tracking;
             let (resume, witnesses) = (tracking.position.clone(), tracking.witnesses.clone());
-            let plan = Plan { resume: resume.clone(), witnesses, ..plan(rules, &source.path) };
+            let plan = Plan {
+                resume: resume.clone(),
+                witnesses,
+                ..plan(rules, &source.path)
+            };
             let written = (tracking.stamp.modified / 1_000_000_000) as u32;
-            largest = largest.max(tracking.stamp.size.saturating_sub(resume.offset.unwrap_or(0)));
+            largest = largest.max(
+                tracking
+                    .stamp
+                    .size
+                    .saturating_sub(resume.offset.unwrap_or(0)),
+            );
             if ledger.sightings.contains_key(&id) || interrupted {
                 store.drop_skips(id, resume.records).await?;
             }
-            self.readings.insert(id, ledger.begin(id, resume.records, written));
-            jobs.push(Job { source: id, file, plan, interrupted });
+            self.readings
+                .insert(id, ledger.begin(id, resume.records, written));
+            jobs.push(Job {
+                source: id,
+                file,
+                plan,
+                interrupted,
+            });
         }
         self.save(store, ledger).await?;
         let wanted = LANE_BYTES.iter().filter(|&&limit| largest > limit).count();
-        let free = (0..=wanted).rev().chain(0..3).find(|&lane| self.lanes[lane].is_none()).unwrap_or(wanted);
+        let free = (0..=wanted)
+            .rev()
+            .chain(0..3)
+            .find(|&lane| self.lanes[lane].is_none())
+            .unwrap_or(wanted);
         self.stamps.push(edition.stamp);
         self.lanes[free] = Some(Lane::start(jobs, edition.clone())?);
         Ok(())
@@ -168,7 +219,9 @@ impl Ingest {
 
     /// Stores what the front lane has read, in one transaction with the files' progress. False if nothing came.
     pub async fn advance(&mut self, store: &mut Store, ledger: &mut Ledger) -> Result<bool> {
-        let Some(front) = self.front() else { return Ok(false) };
+        let Some(front) = self.front() else {
+            return Ok(false);
+        };
         let (deadline, mut rows, mut progressed) = (tokio::time::Instant::now() + STEP, 0, false);
         while tokio::time::Instant::now() < deadline
             && let Some(lane) = &mut self.lanes[front]
@@ -176,7 +229,11 @@ impl Ingest {
         {
             progressed = true;
             match event {
-                Some(Event::Batch { source, position, entries }) => {
+                Some(Event::Batch {
+                    source,
+                    position,
+                    entries,
+                }) => {
                     let entries = match entries.await.map_err(std::io::Error::other)? {
                         Ok(entries) => entries,
                         Err(bug) => {
@@ -184,9 +241,15 @@ impl Ingest {
                             continue;
                         }
                     };
-                    let Some(reading) = self.readings.get_mut(&source) else { continue };
-                    let texts = entries.iter().filter_map(|(_, outcome)| outcome.as_ref().ok()?.review.text.as_ref());
-                    rows += entries.len().max(texts.map(String::len).sum::<usize>() / LONG_ROW);
+                    let Some(reading) = self.readings.get_mut(&source) else {
+                        continue;
+                    };
+                    let texts = entries
+                        .iter()
+                        .filter_map(|(_, outcome)| outcome.as_ref().ok()?.review.text.as_ref());
+                    rows += entries
+                        .len()
+                        .max(texts.map(String::len).sum::<usize>() / LONG_ROW);
                     for (record, outcome) in entries {
                         match outcome {
                             Ok(prepared) => ledger.admit(reading, record, prepared),
@@ -221,17 +284,30 @@ impl Ingest {
         outcome: std::result::Result<Summary, ReadError>,
         ledger: &mut Ledger,
     ) -> Result<()> {
-        let Some(reading) = self.readings.remove(&id) else { return Ok(()) };
+        let Some(reading) = self.readings.remove(&id) else {
+            return Ok(());
+        };
         // It may have grown, or been renamed, while it was read.
         self.rescan |= self.catalog.changed_while_read(id);
         let source = self.catalog.edit(id);
         match outcome {
-            Ok(Summary { notes, damage, position, .. }) => {
+            Ok(Summary {
+                notes,
+                damage,
+                position,
+                ..
+            }) => {
                 ledger.finish(reading);
-                source.state = if damage.is_some() { FileState::Partial } else { FileState::Done };
+                source.state = if damage.is_some() {
+                    FileState::Partial
+                } else {
+                    FileState::Done
+                };
                 source.error = damage;
                 // A reading that resumed did not meet the earlier records' doubts again.
-                source.note = Some(notes.join("; ")).filter(|note| !note.is_empty()).or(source.note.take());
+                source.note = Some(notes.join("; "))
+                    .filter(|note| !note.is_empty())
+                    .or(source.note.take());
                 source.tracking.position = position;
             }
             Err(ReadError::Reread(witness)) => {
@@ -245,7 +321,8 @@ impl Ingest {
             }
             // What an earlier reading stored stays, so a mistake in the settings loses nothing.
             Err(error) => {
-                (source.state, source.error, source.note) = (FileState::Failed, Some(error.to_string()), None)
+                (source.state, source.error, source.note) =
+                    (FileState::Failed, Some(error.to_string()), None)
             }
         }
         source.tracking.finished = jiff::Timestamp::now().as_second();
@@ -255,10 +332,18 @@ impl Ingest {
 
 /// How a file at this path under the inbox is read.
 pub fn plan(rules: &Rules, path: &Path) -> Plan {
-    Plan { options: rules.for_path(path), labelling: Labelling::of(path), ..Plan::default() }
+    Plan {
+        options: rules.for_path(path),
+        labelling: Labelling::of(path),
+        ..Plan::default()
+    }
 }
 
 fn plan_digest(rules: &Rules, path: &Path) -> u64 {
-    let Plan { options, labelling, .. } = plan(rules, path);
-    xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&(options, labelling)).expect("options have only plain fields"))
+    let Plan {
+        options, labelling, ..
+    } = plan(rules, path);
+    xxhash_rust::xxh3::xxh3_64(
+        &serde_json::to_vec(&(options, labelling)).expect("options have only plain fields"),
+    )
 }

@@ -25,7 +25,9 @@ pub fn run<T: Send + 'static>(
 ) -> Result<Summary, ReadError> {
     let work = Arc::new(work);
     let mut flush = |batch: Vec<Entry>, inline: bool| {
-        let Some(position) = batch.last().map(|entry| entry.position.clone()) else { return true };
+        let Some(position) = batch.last().map(|entry| entry.position.clone()) else {
+            return true;
+        };
         let ((done, pending), work) = (oneshot::channel(), work.clone());
         let job = move || drop(done.send(contained(|| work(batch))));
         if inline {
@@ -37,18 +39,30 @@ pub fn run<T: Send + 'static>(
     };
     let (mut batch, mut bytes) = (Vec::new(), 0);
     let mut deliver = |entry: Entry| {
-        bytes += entry.outcome.as_ref().ok().and_then(|review| review.text.as_ref()).map_or(0, String::len);
+        bytes += entry
+            .outcome
+            .as_ref()
+            .ok()
+            .and_then(|review| review.text.as_ref())
+            .map_or(0, String::len);
         batch.push(entry);
         if batch.len() < BATCH_RECORDS && bytes < BATCH_BYTES {
             return true;
         }
         bytes = 0;
-        flush(std::mem::replace(&mut batch, Vec::with_capacity(BATCH_RECORDS)), false)
+        flush(
+            std::mem::replace(&mut batch, Vec::with_capacity(BATCH_RECORDS)),
+            false,
+        )
     };
-    let outcome =
-        contained(|| formats::read(input, plan, &mut deliver)).unwrap_or_else(|bug| Err(ReadError::Unusable(bug)));
+    let outcome = contained(|| formats::read(input, plan, &mut deliver))
+        .unwrap_or_else(|bug| Err(ReadError::Unusable(bug)));
     // The reading thread has nothing else to do, and a small file is spared a hand-over.
-    if matches!(outcome, Err(ReadError::Reread(_))) || flush(batch, true) { outcome } else { Err(ReadError::Stopped) }
+    if matches!(outcome, Err(ReadError::Reread(_))) || flush(batch, true) {
+        outcome
+    } else {
+        Err(ReadError::Stopped)
+    }
 }
 
 #[cfg(test)]
@@ -65,7 +79,12 @@ mod tests {
 
     #[test]
     fn a_panic_in_a_reader_fails_that_file() {
-        let outcome = run(Input::Stream(Box::new(Exploding)), &Plan::default(), |_| (), |_, _| true);
+        let outcome = run(
+            Input::Stream(Box::new(Exploding)),
+            &Plan::default(),
+            |_| (),
+            |_, _| true,
+        );
         assert!(matches!(outcome, Err(ReadError::Unusable(message)) if message.contains("bug")));
     }
 
@@ -77,7 +96,13 @@ mod tests {
             results.push(pending.blocking_recv().unwrap());
             true
         };
-        run(input, &Plan::default(), |_| panic!("a bug in scoring"), send).unwrap();
+        run(
+            input,
+            &Plan::default(),
+            |_| panic!("a bug in scoring"),
+            send,
+        )
+        .unwrap();
         assert!(matches!(&results[..], [Err(_)]));
     }
 }

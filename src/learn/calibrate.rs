@@ -20,21 +20,36 @@ const SHARE_SPREAD: f32 = 0.1;
 
 /// Platt's sigmoid for weighted decisions, with his soft targets so that separable data gives finite odds.
 pub fn platt(decisions: &[(f32, bool, f32)]) -> [f32; 2] {
-    let count = |fake| decisions.iter().filter(|decision| decision.1 == fake).count() as f32;
-    let targets = [1.0 / (count(false) + 2.0), (count(true) + 1.0) / (count(true) + 2.0)];
+    let count = |fake| {
+        decisions
+            .iter()
+            .filter(|decision| decision.1 == fake)
+            .count() as f32
+    };
+    let targets = [
+        1.0 / (count(false) + 2.0),
+        (count(true) + 1.0) / (count(true) + 2.0),
+    ];
     let observe = |&(decision, fake, weight): &(f32, bool, f32)| Observation {
         inputs: vec![(0, decision), (1, 1.0)],
         target: targets[usize::from(fake)],
         weight,
     };
-    let fitted = logistic::fit(&decisions.iter().map(observe).collect::<Vec<_>>(), &[1.0, 0.0], &[0.01, 0.01]);
+    let fitted = logistic::fit(
+        &decisions.iter().map(observe).collect::<Vec<_>>(),
+        &[1.0, 0.0],
+        &[0.01, 0.01],
+    );
     // More evidence must never lower a score, even where the labels are noise.
     [fitted[0].max(0.01), fitted[1]]
 }
 
 pub fn languages(fake: &[Shape], genuine: &[Shape]) -> Vec<Language> {
     let enough = |shapes: &[Shape], language| {
-        let count = shapes.iter().filter(|shape| shape.language == language).count();
+        let count = shapes
+            .iter()
+            .filter(|shape| shape.language == language)
+            .count();
         count >= MIN_PER_LANGUAGE.min(shapes.len() / 2).max(1)
     };
     let mut found: Vec<_> = fake.iter().map(|shape| shape.language).collect();
@@ -49,7 +64,10 @@ pub fn languages(fake: &[Shape], genuine: &[Shape]) -> Vec<Language> {
 /// The median, and the distance from it to the upper tail, shrunk toward the parent's.
 fn cell(scores: &[f32], parent: Option<Cell>) -> Cell {
     let at = |share| quantile(scores.iter().copied(), share);
-    let own = Cell { centre: at(0.5), spread: ((at(0.9) + at(0.95) + at(0.98)) / 3.0 - at(0.5)).max(1e-3) };
+    let own = Cell {
+        centre: at(0.5),
+        spread: ((at(0.9) + at(0.95) + at(0.98)) / 3.0 - at(0.5)).max(1e-3),
+    };
     let Some(parent) = parent else { return own };
     let blend = |own: f32, parent: f32, doubt: f32| {
         let trust = scores.len() as f32 / (scores.len() as f32 + doubt);
@@ -62,24 +80,48 @@ fn cell(scores: &[f32], parent: Option<Cell>) -> Cell {
 }
 
 /// Thresholds from the log-odds of genuine reviews.
-pub fn calibration(platt: [f32; 2], languages: &[Language], genuine: &[(f32, Shape)]) -> Calibration {
+pub fn calibration(
+    platt: [f32; 2],
+    languages: &[Language],
+    genuine: &[(f32, Shape)],
+) -> Calibration {
     let scores = |test: &dyn Fn(Shape) -> bool| -> Vec<f32> {
-        genuine.iter().filter(|(_, shape)| test(*shape)).map(|(score, _)| *score).collect()
+        genuine
+            .iter()
+            .filter(|(_, shape)| test(*shape))
+            .map(|(score, _)| *score)
+            .collect()
     };
     let overall = cell(&scores(&|_| true), None);
     let cells_of = |language| {
         let whole = cell(&scores(&|shape| shape.language == language), Some(overall));
         // A thin bin leans on its neighbours in length, and they on the whole language.
         let around = |bin: usize, reach| {
-            scores(&|shape| shape.language == language && length_bin(shape.words).abs_diff(bin) <= reach)
+            scores(&|shape| {
+                shape.language == language && length_bin(shape.words).abs_diff(bin) <= reach
+            })
         };
-        let bin = |bin| [2, 1, 0].into_iter().fold(whole, |parent, reach| cell(&around(bin, reach), Some(parent)));
+        let bin = |bin| {
+            [2, 1, 0].into_iter().fold(whole, |parent, reach| {
+                cell(&around(bin, reach), Some(parent))
+            })
+        };
         (language, std::array::from_fn::<_, LENGTH_BINS, _>(bin))
     };
     let cells: BTreeMap<_, _> = languages.iter().copied().map(cells_of).collect();
-    let mut calibration = Calibration { platt, cells, tail: Vec::new() };
-    let judged = genuine.iter().filter(|(_, shape)| calibration.knows(shape.language));
-    calibration.tail = tail(&judged.map(|&(score, shape)| calibration.excess(score, shape)).collect::<Vec<_>>());
+    let mut calibration = Calibration {
+        platt,
+        cells,
+        tail: Vec::new(),
+    };
+    let judged = genuine
+        .iter()
+        .filter(|(_, shape)| calibration.knows(shape.language));
+    calibration.tail = tail(
+        &judged
+            .map(|&(score, shape)| calibration.excess(score, shape))
+            .collect::<Vec<_>>(),
+    );
     calibration
 }
 
@@ -90,8 +132,14 @@ fn tail(excesses: &[f32]) -> Vec<(f32, f32)> {
     let mut tail: Vec<(f32, f32)> = Vec::new();
     for rate in RATES {
         let seen = quantile(excesses.iter().copied(), 1.0 - rate);
-        let rise = if rate * excesses.len() as f32 >= MIN_BEYOND { RISE / 4.0 } else { RISE };
-        let least = tail.last().map_or(seen, |&(wider, excess)| excess + rise * (wider / rate).log2());
+        let rise = if rate * excesses.len() as f32 >= MIN_BEYOND {
+            RISE / 4.0
+        } else {
+            RISE
+        };
+        let least = tail.last().map_or(seen, |&(wider, excess)| {
+            excess + rise * (wider / rate).log2()
+        });
         tail.push((rate, seen.max(least)));
     }
     tail
@@ -103,12 +151,15 @@ pub fn fake_share(fake: &[f32], genuine: &[f32], stream: &[f32]) -> f32 {
         return USUAL_FAKE_SHARE;
     }
     let median = quantile(fake.iter().copied(), 0.5);
-    let above =
-        |scores: &[f32]| scores.iter().filter(|&&score| score > median).count() as f32 / scores.len().max(1) as f32;
+    let above = |scores: &[f32]| {
+        scores.iter().filter(|&&score| score > median).count() as f32 / scores.len().max(1) as f32
+    };
     let (in_stream, in_genuine) = (above(stream), above(genuine));
     let gap = (0.5 - in_genuine).max(0.05);
     // A weak model tells little: its estimate is moved by chance, and by any difference between the two sources.
-    let noise = in_stream / stream.len() as f32 + in_genuine / genuine.len().max(1) as f32 + (in_genuine / 2.0).powi(2);
+    let noise = in_stream / stream.len() as f32
+        + in_genuine / genuine.len().max(1) as f32
+        + (in_genuine / 2.0).powi(2);
     let trust = SHARE_SPREAD.powi(2) / (SHARE_SPREAD.powi(2) + noise / (gap * gap));
     (trust * (in_stream - in_genuine) / gap + (1.0 - trust) * USUAL_FAKE_SHARE).clamp(0.01, 0.5)
 }

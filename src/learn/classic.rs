@@ -15,13 +15,25 @@ pub struct Classic {
 }
 
 pub fn train(corpus: &Corpus, options: &Options) -> Classic {
-    let (genuine, stream) = (corpus.labelled(Label::Genuine), corpus.select(|role| role == Role::Unlabelled));
-    let votes = genuine_spies(corpus, &genuine, &stream, options, |_, fake, genuine| unweighted(fake, genuine));
+    let (genuine, stream) = (
+        corpus.labelled(Label::Genuine),
+        corpus.select(|role| role == Role::Unlabelled),
+    );
+    let votes = genuine_spies(corpus, &genuine, &stream, options, |_, fake, genuine| {
+        unweighted(fake, genuine)
+    });
     let mut fake = corpus.labelled(Label::Fake);
     fake.extend(stream.into_iter().filter(|&row| votes.is_candidate(row)));
     let examples = unweighted(&fake, &genuine);
-    let fit = |examples: &[Example]| Linear::fit(corpus, examples, options, options.svm.linear_c[0]);
+    let fit =
+        |examples: &[Example]| Linear::fit(corpus, examples, options, options.svm.linear_c[0]);
     let views = out_of_fold(corpus, |_| examples.clone(), fit);
-    let agreeing = examples.iter().filter(|example| (views[example.row][0] > 0.0) == example.fake).count();
-    Classic { weights: fit(&examples).to_weights(corpus), agreement: agreeing as f32 / examples.len() as f32 }
+    let agreeing = examples
+        .iter()
+        .filter(|example| (views[example.row][0] > 0.0) == example.fake)
+        .count();
+    Classic {
+        weights: fit(&examples).to_weights(corpus),
+        agreement: agreeing as f32 / examples.len() as f32,
+    }
 }

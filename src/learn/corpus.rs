@@ -60,17 +60,34 @@ pub struct Corpus<'a> {
 impl<'a> Corpus<'a> {
     pub fn new(documents: &'a [Document], options: &Options) -> Self {
         let mut corpus = Self::read(documents, options, options.features.stemming);
-        let mut all: Vec<u32> = corpus.rows.iter().flat_map(|row| &row.columns).copied().collect();
+        let mut all: Vec<u32> = corpus
+            .rows
+            .iter()
+            .flat_map(|row| &row.columns)
+            .copied()
+            .collect();
         all.par_sort_unstable();
-        let counted = all.chunk_by(|a, b| a == b).map(|run| (Feature(run[0]), run.len()));
-        let common: Vec<_> = counted.filter(|&(_, count)| count >= options.features.min_count as usize).collect();
+        let counted = all
+            .chunk_by(|a, b| a == b)
+            .map(|run| (Feature(run[0]), run.len()));
+        let common: Vec<_> = counted
+            .filter(|&(_, count)| count >= options.features.min_count as usize)
+            .collect();
         let rivals = common.chunk_by(|a, b| Weights::slot(a.0) == Weights::slot(b.0));
-        corpus.number(rivals.filter_map(|rivals| Some(rivals.iter().max_by_key(|rival| rival.1)?.0)).collect());
+        corpus.number(
+            rivals
+                .filter_map(|rivals| Some(rivals.iter().max_by_key(|rival| rival.1)?.0))
+                .collect(),
+        );
         corpus
     }
 
     /// With the columns of an existing model.
-    pub(super) fn over(documents: &'a [Document], options: &Options, model: &crate::model::Model) -> Self {
+    pub(super) fn over(
+        documents: &'a [Document],
+        options: &Options,
+        model: &crate::model::Model,
+    ) -> Self {
         let mut corpus = Self::read(documents, options, model.stemming);
         corpus.rows.retain(|row| model.accepts(row.shape).is_ok());
         corpus.number(model.weights.iter().map(|(feature, _)| feature).collect());
@@ -79,34 +96,68 @@ impl<'a> Corpus<'a> {
 
     /// Rows still hold raw features. They are ordered by content, so the order of the input does not matter.
     fn read(documents: &'a [Document], options: &Options, stemming: bool) -> Self {
-        let read = documents.par_iter().enumerate().map_init(Analyzer::default, |analyzer, (at, document)| {
-            analyzer.read(&document.text);
-            let sketch = analyzer.sketch();
-            if stemming {
-                analyzer.stem();
-            }
-            let columns = analyzer.features().iter().take(FEATURES_PER_ROW).map(|feature| feature.0).collect();
-            (Row { document: at, role: document.role, shape: analyzer.shape(), fold: 0, columns }, sketch)
-        });
-        let mut read: Vec<(Row, Sketch)> = read.filter(|(row, _)| row.shape.words >= MIN_WORDS).collect();
+        let read = documents.par_iter().enumerate().map_init(
+            Analyzer::default,
+            |analyzer, (at, document)| {
+                analyzer.read(&document.text);
+                let sketch = analyzer.sketch();
+                if stemming {
+                    analyzer.stem();
+                }
+                let columns = analyzer
+                    .features()
+                    .iter()
+                    .take(FEATURES_PER_ROW)
+                    .map(|feature| feature.0)
+                    .collect();
+                (
+                    Row {
+                        document: at,
+                        role: document.role,
+                        shape: analyzer.shape(),
+                        fold: 0,
+                        columns,
+                    },
+                    sketch,
+                )
+            },
+        );
+        let mut read: Vec<(Row, Sketch)> = read
+            .filter(|(row, _)| row.shape.words >= MIN_WORDS)
+            .collect();
         read.sort_by_key(|(row, _)| (row.shape.print, row.role));
         // A labelled text sorts before the same text unlabelled, which would only contradict it.
         read.dedup_by(|(row, _), (kept, _)| {
-            row.shape.print == kept.shape.print && (row.role == kept.role || row.role == Role::Unlabelled)
+            row.shape.print == kept.shape.print
+                && (row.role == kept.role || row.role == Role::Unlabelled)
         });
         let (mut rows, sketches): (Vec<Row>, Vec<Sketch>) = read.into_iter().unzip();
         let surplus = deal(&mut rows, &sketches, options);
         rows.retain(|row| !surplus.contains(&row.document));
-        Self { documents, rows, features: Vec::new(), counts: Vec::new(), folds: options.folds }
+        Self {
+            documents,
+            rows,
+            features: Vec::new(),
+            counts: Vec::new(),
+            folds: options.folds,
+        }
     }
 
     fn number(&mut self, features: Vec<Feature>) {
-        let columns: HashMap<u32, u32> = features.iter().map(|feature| feature.0).zip(0..).collect();
+        let columns: HashMap<u32, u32> =
+            features.iter().map(|feature| feature.0).zip(0..).collect();
         self.rows.par_iter_mut().for_each(|row| {
-            row.columns = row.columns.iter().filter_map(|feature| columns.get(feature).copied()).collect();
+            row.columns = row
+                .columns
+                .iter()
+                .filter_map(|feature| columns.get(feature).copied())
+                .collect();
         });
         self.counts = vec![0; features.len()];
-        self.rows.iter().flat_map(|row| &row.columns).for_each(|&column| self.counts[column as usize] += 1);
+        self.rows
+            .iter()
+            .flat_map(|row| &row.columns)
+            .for_each(|&column| self.counts[column as usize] += 1);
         self.features = features;
     }
 
@@ -120,11 +171,16 @@ impl<'a> Corpus<'a> {
 
     /// The positions of the rows whose role passes the test.
     pub fn select(&self, test: impl Fn(Role) -> bool) -> Vec<usize> {
-        (0..self.rows.len()).filter(|&at| test(self.rows[at].role)).collect()
+        (0..self.rows.len())
+            .filter(|&at| test(self.rows[at].role))
+            .collect()
     }
 
     pub(super) fn outside(&self, fold: usize, rows: &[usize]) -> Vec<usize> {
-        rows.iter().copied().filter(|&row| self.rows[row].fold != fold).collect()
+        rows.iter()
+            .copied()
+            .filter(|&row| self.rows[row].fold != fold)
+            .collect()
     }
 
     pub fn labelled(&self, label: Label) -> Vec<usize> {

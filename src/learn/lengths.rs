@@ -20,24 +20,35 @@ const FLOOR: f32 = 0.5;
 
 /// Each class gets the bin-wise minimum of the two histograms, and the same total. The weights average one.
 pub fn matched(corpus: &Corpus, fake: &[usize], genuine: &[usize]) -> Vec<Example> {
-    let cell = |row: usize| (corpus.rows[row].shape.language, length_bin(corpus.rows[row].shape.words));
+    let cell = |row: usize| {
+        (
+            corpus.rows[row].shape.language,
+            length_bin(corpus.rows[row].shape.words),
+        )
+    };
     let mut counts: BTreeMap<_, [f32; 2]> = BTreeMap::new();
     let sides = [genuine, fake];
     for (side, rows) in sides.iter().enumerate() {
-        rows.iter().for_each(|&row| counts.entry(cell(row)).or_default()[side] += 1.0);
+        rows.iter()
+            .for_each(|&row| counts.entry(cell(row)).or_default()[side] += 1.0);
     }
     let total = (fake.len() + genuine.len()) as f32;
     let mut examples = Vec::with_capacity(total as usize);
     for (side, rows) in sides.iter().enumerate() {
         let share = |counts: [f32; 2]| {
-            let common = [0, 1].map(|side| (counts[side] + FLOOR) / sides[side].len().max(1) as f32);
+            let common =
+                [0, 1].map(|side| (counts[side] + FLOOR) / sides[side].len().max(1) as f32);
             common[0].min(common[1]) / (counts[side] + FLOOR)
         };
         let sum: f32 = rows.iter().map(|&row| share(counts[&cell(row)])).sum();
         let cap = MAX_WEIGHT * (total / 2.0 / rows.len() as f32).max(1.0);
         examples.extend(rows.iter().map(|&row| {
             let weight = (share(counts[&cell(row)]) / sum * total / 2.0).min(cap);
-            Example { row, fake: side == 1, weight }
+            Example {
+                row,
+                fake: side == 1,
+                weight,
+            }
         }));
     }
     examples
@@ -45,7 +56,14 @@ pub fn matched(corpus: &Corpus, fake: &[usize], genuine: &[usize]) -> Vec<Exampl
 
 /// Every row with weight one.
 pub fn unweighted(fake: &[usize], genuine: &[usize]) -> Vec<Example> {
-    let side =
-        |rows: &[usize], fake| rows.iter().map(move |&row| Example { row, fake, weight: 1.0 }).collect::<Vec<_>>();
+    let side = |rows: &[usize], fake| {
+        rows.iter()
+            .map(move |&row| Example {
+                row,
+                fake,
+                weight: 1.0,
+            })
+            .collect::<Vec<_>>()
+    };
     [side(genuine, false), side(fake, true)].concat()
 }

@@ -13,7 +13,10 @@ pub struct Observation {
 
 impl Observation {
     pub fn log_odds(&self, weights: &[f32]) -> f32 {
-        self.inputs.iter().map(|&(at, input)| weights[at] * input).sum()
+        self.inputs
+            .iter()
+            .map(|&(at, input)| weights[at] * input)
+            .sum()
     }
 }
 
@@ -21,10 +24,16 @@ impl Observation {
 pub fn fit(observations: &[Observation], prior: &[f32], pull: &[f32]) -> Vec<f32> {
     let mut users = vec![Vec::new(); prior.len()];
     for (row, observation) in observations.iter().enumerate() {
-        observation.inputs.iter().for_each(|&(at, input)| users[at].push((row, input)));
+        observation
+            .inputs
+            .iter()
+            .for_each(|&(at, input)| users[at].push((row, input)));
     }
     let mut weights = prior.to_vec();
-    let mut log_odds: Vec<f32> = observations.iter().map(|observation| observation.log_odds(prior)).collect();
+    let mut log_odds: Vec<f32> = observations
+        .iter()
+        .map(|observation| observation.log_odds(prior))
+        .collect();
     for _ in 0..MAX_SWEEPS {
         let mut largest = 0.0f32;
         for at in (0..prior.len()).filter(|&at| pull[at].is_finite()) {
@@ -36,7 +45,9 @@ pub fn fit(observations: &[Observation], prior: &[f32], pull: &[f32]) -> Vec<f32
             }
             let step = (slope / curve).clamp(-1.0, 1.0);
             weights[at] -= step;
-            users[at].iter().for_each(|&(row, input)| log_odds[row] -= step * input);
+            users[at]
+                .iter()
+                .for_each(|&(row, input)| log_odds[row] -= step * input);
             largest = largest.max(step.abs());
         }
         if largest < 1e-3 {

@@ -21,21 +21,34 @@ fn roc(scored: &[(f32, bool)]) -> Option<Vec<[f64; 2]>> {
     let totals = [scored.len() - fakes, fakes];
     let mut sorted = scored.to_vec();
     sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let steps = sorted.chunk_by(|a, b| a.0 == b.0).scan([0, 0], |passed, ties| {
-        ties.iter().for_each(|&(_, fake)| passed[usize::from(fake)] += 1);
-        Some([0, 1].map(|side| f64::from(passed[side]) / totals[side] as f64))
-    });
+    let steps = sorted
+        .chunk_by(|a, b| a.0 == b.0)
+        .scan([0, 0], |passed, ties| {
+            ties.iter()
+                .for_each(|&(_, fake)| passed[usize::from(fake)] += 1);
+            Some([0, 1].map(|side| f64::from(passed[side]) / totals[side] as f64))
+        });
     (!totals.contains(&0)).then(|| std::iter::once([0.0; 2]).chain(steps).collect())
 }
 
 pub fn auc(scored: &[(f32, bool)]) -> Option<f32> {
-    Some(roc(scored)?.windows(2).map(|step| (step[1][0] - step[0][0]) * (step[0][1] + step[1][1]) / 2.0).sum::<f64>()
-        as f32)
+    Some(
+        roc(scored)?
+            .windows(2)
+            .map(|step| (step[1][0] - step[0][0]) * (step[0][1] + step[1][1]) / 2.0)
+            .sum::<f64>() as f32,
+    )
 }
 
 /// The position of the best AUC in a grid search. A later choice must win by more than another split would change.
 pub fn clear_winner(areas: &[f32]) -> usize {
-    (0..areas.len()).fold(0, |best, next| if areas[next] > areas[best] + 0.003 { next } else { best })
+    (0..areas.len()).fold(0, |best, next| {
+        if areas[next] > areas[best] + 0.003 {
+            next
+        } else {
+            best
+        }
+    })
 }
 
 fn bin(score: f32, bins: usize) -> usize {
@@ -78,20 +91,28 @@ pub struct Metrics {
 impl Metrics {
     /// `None` without both classes.
     pub fn of(outcomes: &[Outcome]) -> Option<Self> {
-        let scored: Vec<_> = outcomes.iter().map(|outcome| (outcome.score, outcome.fake)).collect();
+        let scored: Vec<_> = outcomes
+            .iter()
+            .map(|outcome| (outcome.score, outcome.fake))
+            .collect();
         let (curve, auc) = (roc(&scored)?, auc(&scored)?);
         let (mut confusion, mut flagged) = ([[0u32; 2]; 2], [0.0f32; 2]);
         for outcome in outcomes {
             confusion[usize::from(outcome.fake)][usize::from(outcome.score > 0.5)] += 1;
             flagged[usize::from(outcome.fake)] += f32::from(outcome.flagged);
         }
-        let [[cleared, wronged], [missed, found]] = confusion.map(|row| row.map(|count| count as f32));
+        let [[cleared, wronged], [missed, found]] =
+            confusion.map(|row| row.map(|count| count as f32));
         let totals = [cleared + wronged, missed + found];
         let mut gaps = [0.0f32; CALIBRATION_BINS];
         for &(score, fake) in &scored {
-            gaps[bin(score, CALIBRATION_BINS)] += (score - f32::from(fake)) / totals[usize::from(fake)] / 2.0;
+            gaps[bin(score, CALIBRATION_BINS)] +=
+                (score - f32::from(fake)) / totals[usize::from(fake)] / 2.0;
         }
-        let thinned = curve.iter().step_by(curve.len().div_ceil(200)).chain(curve.last());
+        let thinned = curve
+            .iter()
+            .step_by(curve.len().div_ceil(200))
+            .chain(curve.last());
         Some(Self {
             accuracy: (cleared + found) / outcomes.len() as f32,
             precision: found / (found + wronged).max(1.0),

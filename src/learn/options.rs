@@ -66,8 +66,9 @@ fn one_or_more<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<
     match Grid::deserialize(deserializer)? {
         Grid::One(value) => Ok(vec![value]),
         Grid::List(values) => Ok(values),
-        Grid::Text(text) => {
-            text.split(',').map(|value| value.trim().parse().map_err(serde::de::Error::custom)).collect()
-        }
+        Grid::Text(text) => text
+            .split(',')
+            .map(|value| value.trim().parse().map_err(serde::de::Error::custom))
+            .collect(),
     }
 }

@@ -19,11 +19,18 @@ const THRESHOLD_CAUTION: f32 = 0.7;
 
 /// `kind` is [`ModelKind::BuiltIn`] for a model that will be adapted later.
 pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trained, LearnError> {
-    let (known_fake, known_genuine) = (corpus.labelled(Label::Fake), corpus.labelled(Label::Genuine));
+    let (known_fake, known_genuine) = (
+        corpus.labelled(Label::Fake),
+        corpus.labelled(Label::Genuine),
+    );
     let stream = corpus.select(|role| role == Role::Unlabelled);
     enough(known_fake.len(), "known fakes")?;
     let spying = options.spy.enabled && stream.len() >= MIN_CLASS;
-    let inferred = if spying { spy::infer(corpus, options) } else { vec![Inferred::default(); corpus.folds + 1] };
+    let inferred = if spying {
+        spy::infer(corpus, options)
+    } else {
+        vec![Inferred::default(); corpus.folds + 1]
+    };
     let classes = |fold: usize| {
         let outside = |rows: &[usize]| corpus.outside(fold, rows);
         (
@@ -43,14 +50,32 @@ pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trai
     // model's, and thresholds set from them would accuse too many.
     let views_at = |cost| {
         out_of_fold(corpus, examples_without, |fewer| {
-            Linear::fit(corpus, fewer, options, cost * examples.len() as f64 / fewer.len().max(1) as f64)
+            Linear::fit(
+                corpus,
+                fewer,
+                options,
+                cost * examples.len() as f64 / fewer.len().max(1) as f64,
+            )
         })
     };
-    let mut tried: Vec<Vec<Views>> = options.svm.linear_c.iter().map(|&cost| views_at(cost)).collect();
+    let mut tried: Vec<Vec<Views>> = options
+        .svm
+        .linear_c
+        .iter()
+        .map(|&cost| views_at(cost))
+        .collect();
     let area = |views: &Vec<Views>| {
-        auc(&examples.iter().map(|example| (views[example.row][0], example.fake)).collect::<Vec<_>>())
+        auc(&examples
+            .iter()
+            .map(|example| (views[example.row][0], example.fake))
+            .collect::<Vec<_>>())
     };
-    let best = clear_winner(&tried.iter().map(|views| area(views).unwrap_or(0.0)).collect::<Vec<_>>());
+    let best = clear_winner(
+        &tried
+            .iter()
+            .map(|views| area(views).unwrap_or(0.0))
+            .collect::<Vec<_>>(),
+    );
     let (views, linear_c) = (tried.swap_remove(best), options.svm.linear_c[best]);
     let linear = Linear::fit(corpus, &examples, options, linear_c);
     let rbf::Fitted { surface, c, gamma } = rbf::fit(corpus, &examples, &views, options)?;
@@ -64,20 +89,42 @@ pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trai
         None => known_genuine.clone(),
     };
     // The probability takes the best estimate. The thresholds take a cautious one, as an error there accuses guests.
-    let (weighted, reference) = (matched(corpus, &trusted_fake, &reference(0.0)), reference(THRESHOLD_CAUTION));
+    let (weighted, reference) = (
+        matched(corpus, &trusted_fake, &reference(0.0)),
+        reference(THRESHOLD_CAUTION),
+    );
     enough(reference.len(), "genuine reviews to set thresholds from")?;
-    let platt = calibrate::platt(&weighted.iter().map(|e| (decisions[e.row], e.fake, e.weight)).collect::<Vec<_>>());
-    let log_odds: Vec<f32> = decisions.iter().map(|decision| platt[0] * decision + platt[1]).collect();
+    let platt = calibrate::platt(
+        &weighted
+            .iter()
+            .map(|e| (decisions[e.row], e.fake, e.weight))
+            .collect::<Vec<_>>(),
+    );
+    let log_odds: Vec<f32> = decisions
+        .iter()
+        .map(|decision| platt[0] * decision + platt[1])
+        .collect();
     let odds_of = |rows: &[usize]| rows.iter().map(|&row| log_odds[row]).collect::<Vec<_>>();
-    let shapes = |rows: &[usize]| rows.iter().map(|&row| corpus.rows[row].shape).collect::<Vec<Shape>>();
+    let shapes = |rows: &[usize]| {
+        rows.iter()
+            .map(|&row| corpus.rows[row].shape)
+            .collect::<Vec<Shape>>()
+    };
     let calibration = calibrate::calibration(
         platt,
         &calibrate::languages(&shapes(&fake), &shapes(&genuine)),
-        &odds_of(&reference).into_iter().zip(shapes(&reference)).collect::<Vec<_>>(),
+        &odds_of(&reference)
+            .into_iter()
+            .zip(shapes(&reference))
+            .collect::<Vec<_>>(),
     );
     let anchor = || Anchor {
         genuine_below: quantile(odds_of(&trusted_fake).into_iter(), 0.05),
-        mean_fake: mean_row(corpus, &linear, examples.iter().filter(|example| example.fake)),
+        mean_fake: mean_row(
+            corpus,
+            &linear,
+            examples.iter().filter(|example| example.fake),
+        ),
     };
     let model = Model {
         kind,
@@ -87,7 +134,11 @@ pub fn train(corpus: &Corpus, options: &Options, kind: ModelKind) -> Result<Trai
         calibration,
         fake_share: match kind {
             ModelKind::BuiltIn => calibrate::USUAL_FAKE_SHARE,
-            _ => calibrate::fake_share(&odds_of(&trusted_fake), &odds_of(&reference), &odds_of(&stream)),
+            _ => calibrate::fake_share(
+                &odds_of(&trusted_fake),
+                &odds_of(&reference),
+                &odds_of(&stream),
+            ),
         },
         terms: Vec::new(),
         anchor: (kind == ModelKind::BuiltIn).then(anchor),
@@ -131,7 +182,8 @@ fn stand_ins(scores: &[f32], fake: &[usize], stream: &[usize], caution: f32) -> 
     ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     let mut removed = 0.0;
     ranked.retain(|&row| {
-        let due = hidden * fake_scores.partition_point(|&score| score > scores[row]) as f32 / fake.len() as f32;
+        let due = hidden * fake_scores.partition_point(|&score| score > scores[row]) as f32
+            / fake.len() as f32;
         let taken_for_fake = scores[row] > median || removed < due;
         removed += f32::from(taken_for_fake);
         !taken_for_fake
@@ -139,29 +191,60 @@ fn stand_ins(scores: &[f32], fake: &[usize], stream: &[usize], caution: f32) -> 
     ranked
 }
 
-fn mean_row<'a>(corpus: &Corpus, linear: &Linear, examples: impl Iterator<Item = &'a Example>) -> Vec<f32> {
+fn mean_row<'a>(
+    corpus: &Corpus,
+    linear: &Linear,
+    examples: impl Iterator<Item = &'a Example>,
+) -> Vec<f32> {
     let (mut sums, mut total) = (vec![0.0; corpus.width()], 0.0);
     for example in examples {
         let columns = &corpus.rows[example.row].columns;
         let part = example.weight / linear.svm.squared_norm(columns).max(1.0).sqrt();
-        columns.iter().for_each(|&column| sums[column as usize] += part);
+        columns
+            .iter()
+            .for_each(|&column| sums[column as usize] += part);
         total += example.weight;
     }
-    let used = sums.into_iter().zip(&linear.svm.columns).filter(|(_, column)| column.squared_idf > 0.0);
+    let used = sums
+        .into_iter()
+        .zip(&linear.svm.columns)
+        .filter(|(_, column)| column.squared_idf > 0.0);
     used.map(|(sum, _)| sum / total).collect()
 }
 
 /// Adds the terms and the card, which only describe the model.
-pub(super) fn finish(corpus: &Corpus, options: &Options, mut model: Model, card: Card, log_odds: Vec<f32>) -> Trained {
+pub(super) fn finish(
+    corpus: &Corpus,
+    options: &Options,
+    mut model: Model,
+    card: Card,
+    log_odds: Vec<f32>,
+) -> Trained {
     let threshold = model.calibration.threshold(CARD_RATE);
     let outcome = |row: usize| Outcome {
         fake: corpus.rows[row].role == Role::Known(Label::Fake),
         score: sigmoid(log_odds[row]),
-        flagged: model.calibration.excess(log_odds[row], corpus.rows[row].shape) > threshold,
+        flagged: model
+            .calibration
+            .excess(log_odds[row], corpus.rows[row].shape)
+            > threshold,
     };
-    let known: Vec<_> = corpus.select(|role| matches!(role, Role::Known(_))).into_iter().map(outcome).collect();
-    let groups = [Role::Known(Label::Fake), Role::Known(Label::Genuine), Role::Unlabelled];
-    let scores = |wanted| corpus.select(|role| role == wanted).into_iter().map(|row| sigmoid(log_odds[row]));
+    let known: Vec<_> = corpus
+        .select(|role| matches!(role, Role::Known(_)))
+        .into_iter()
+        .map(outcome)
+        .collect();
+    let groups = [
+        Role::Known(Label::Fake),
+        Role::Known(Label::Genuine),
+        Role::Unlabelled,
+    ];
+    let scores = |wanted| {
+        corpus
+            .select(|role| role == wanted)
+            .into_iter()
+            .map(|row| sigmoid(log_odds[row]))
+    };
     let card = Card {
         known_fake: corpus.labelled(Label::Fake).len(),
         known_genuine: corpus.labelled(Label::Genuine).len(),
@@ -174,5 +257,9 @@ pub(super) fn finish(corpus: &Corpus, options: &Options, mut model: Model, card:
     };
     model.terms = terms::telling(corpus, &model);
     model.card = card.to_json();
-    Trained { model, card, out_of_fold: log_odds }
+    Trained {
+        model,
+        card,
+        out_of_fold: log_odds,
+    }
 }

@@ -30,11 +30,18 @@ pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWei
     let class = |fake| reviews.iter().filter(move |review| review.fake == fake);
     let sizes = [false, true].map(|fake| class(fake).count());
     let balanced = |needed: Fields| {
-        let having = [false, true].map(|fake| class(fake).filter(|review| review.fields.cover(needed)).count());
+        let having = [false, true].map(|fake| {
+            class(fake)
+                .filter(|review| review.fields.cover(needed))
+                .count()
+        });
         let [genuine, fake] = [0, 1].map(|side| having[side] as f32 / sizes[side] as f32);
         having[0].min(having[1]) >= MIN_CLASS && (genuine - fake).abs() <= MAX_IMBALANCE
     };
-    let needs = Signal::ALL.map(Signal::needs).into_iter().chain((0..Fields::KINDS).map(|bit| Fields(1 << bit)));
+    let needs = Signal::ALL
+        .map(Signal::needs)
+        .into_iter()
+        .chain((0..Fields::KINDS).map(|bit| Fields(1 << bit)));
     let learnable: Vec<bool> = needs.map(balanced).collect();
     if !learnable[..FIELDS].contains(&true) {
         return None;
@@ -50,13 +57,29 @@ pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWei
         weight: reviews.len() as f32 / 2.0 / sizes[usize::from(review.fake)] as f32,
     };
     let flat = |weights: &SignalWeights| {
-        [&Signal::ALL.map(|signal| weights.of(signal))[..], &weights.fields, &[weights.text]].concat()
+        [
+            &Signal::ALL.map(|signal| weights.of(signal))[..],
+            &weights.fields,
+            &[weights.text],
+        ]
+        .concat()
     };
     let defaults = flat(&SignalWeights::default());
-    let pull: Vec<f32> = learnable.iter().map(|&free| if free { PULL } else { f32::INFINITY }).chain([PULL]).collect();
+    let pull: Vec<f32> = learnable
+        .iter()
+        .map(|&free| if free { PULL } else { f32::INFINITY })
+        .chain([PULL])
+        .collect();
     let fit = |without: Option<usize>| {
-        let used = reviews.iter().enumerate().filter(|(at, _)| Some(at % FOLDS) != without);
-        logistic::fit(&used.map(|(_, review)| observe(review)).collect::<Vec<_>>(), &defaults, &pull)
+        let used = reviews
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| Some(at % FOLDS) != without);
+        logistic::fit(
+            &used.map(|(_, review)| observe(review)).collect::<Vec<_>>(),
+            &defaults,
+            &pull,
+        )
     };
     // `risk` is a probability, so it is judged by its log loss, and must not rank worse either.
     let measure = |fits: &[Vec<f32>]| {
@@ -70,8 +93,10 @@ pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWei
         Some((loss, auc(&scored)?))
     };
     let (loss, learnt) = measure(&(0..FOLDS).map(|fold| fit(Some(fold))).collect::<Vec<_>>())?;
-    let ((default_loss, by_default), (_, now)) =
-        (measure(std::slice::from_ref(&defaults))?, measure(&[flat(current)])?);
+    let ((default_loss, by_default), (_, now)) = (
+        measure(std::slice::from_ref(&defaults))?,
+        measure(&[flat(current)])?,
+    );
     if loss >= default_loss || learnt < by_default.max(now) - TOLERANCE {
         return None;
     }
@@ -83,6 +108,8 @@ pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWei
     };
     Some((
         weights,
-        format!("signal weights learnt: held-out AUC {learnt:.3}, against {by_default:.3} with the defaults"),
+        format!(
+            "signal weights learnt: held-out AUC {learnt:.3}, against {by_default:.3} with the defaults"
+        ),
     ))
 }

@@ -46,7 +46,11 @@ pub struct Inferred {
 impl Inferred {
     pub fn figures(&self) -> SpyFigures {
         let (reliably_fake, reliably_genuine) = (self.fake.len(), self.genuine.len());
-        SpyFigures { reliably_fake, reliably_genuine, spies_accused: self.spies_accused }
+        SpyFigures {
+            reliably_fake,
+            reliably_genuine,
+            spies_accused: self.spies_accused,
+        }
     }
 }
 
@@ -61,7 +65,8 @@ pub fn infer(corpus: &Corpus, options: &Options) -> Vec<Inferred> {
         || {
             // The known fakes join the mixture, or a stream with few fakes would give Naive Bayes nothing to find.
             let mixture = [&stream[..], &corpus.labelled(Label::Fake)].concat();
-            (genuine.len() >= MIN_CLASS).then(|| genuine_spies(corpus, &genuine, &mixture, options, matched))
+            (genuine.len() >= MIN_CLASS)
+                .then(|| genuine_spies(corpus, &genuine, &mixture, options, matched))
         },
     );
     let without = |fold: usize| {
@@ -70,7 +75,13 @@ pub fn infer(corpus: &Corpus, options: &Options) -> Vec<Inferred> {
             None => likeness[row].iter().sum::<f32>() / (corpus.folds - 1) as f32,
         };
         let outside = |rows: &[usize]| corpus.outside(fold, rows);
-        choose(&outside(&corpus.labelled(Label::Fake)), &outside(&genuine), &outside(&stream), likeness, votes.as_ref())
+        choose(
+            &outside(&corpus.labelled(Label::Fake)),
+            &outside(&genuine),
+            &outside(&stream),
+            likeness,
+            votes.as_ref(),
+        )
     };
     (0..=corpus.folds).map(without).collect()
 }
@@ -89,10 +100,19 @@ fn choose(
     let candidate = |row| trusted.is_none_or(|votes| votes.is_candidate(row));
     if let Some(votes) = votes {
         let spies: Vec<f32> = (genuine.iter().filter(|&&row| votes.took_part(row)))
-            .map(|&row| if candidate(row) { likeness(row) } else { f32::MIN })
+            .map(|&row| {
+                if candidate(row) {
+                    likeness(row)
+                } else {
+                    f32::MIN
+                }
+            })
             .collect();
         fake_above = fake_above.max(quantile(spies.iter().copied(), 1.0 - MAX_SPIES_ACCUSED));
-        let accused = spies.iter().filter(|&&likeness| likeness > fake_above).count();
+        let accused = spies
+            .iter()
+            .filter(|&&likeness| likeness > fake_above)
+            .count();
         inferred.spies_accused = Some(accused as f32 / spies.len().max(1) as f32);
     }
     for &row in stream {
@@ -110,19 +130,33 @@ fn choose(
 fn likeness_to_fakes(corpus: &Corpus, options: &Options) -> Vec<Vec<f32>> {
     let rest = corpus.select(|role| role.label() != Some(Label::Fake));
     let examples = matched(corpus, &corpus.labelled(Label::Fake), &rest);
-    let pairs: Vec<[usize; 2]> = (0..corpus.folds).flat_map(|a| (0..a).map(move |b| [a, b])).collect();
+    let pairs: Vec<[usize; 2]> = (0..corpus.folds)
+        .flat_map(|a| (0..a).map(move |b| [a, b]))
+        .collect();
     let score = |pair: &[usize; 2]| {
-        let (held, used): (Vec<Example>, Vec<Example>) =
-            examples.iter().partition(|example| pair.contains(&corpus.rows[example.row].fold));
+        let (held, used): (Vec<Example>, Vec<Example>) = examples
+            .iter()
+            .partition(|example| pair.contains(&corpus.rows[example.row].fold));
         let fit = Linear::fit(corpus, &used, options, options.svm.linear_c[0]);
-        let views: Vec<_> = held.iter().map(|example| fit.views(&corpus.rows[example.row].columns)).collect();
+        let views: Vec<_> = held
+            .iter()
+            .map(|example| fit.views(&corpus.rows[example.row].columns))
+            .collect();
         let (mean, spread) = super::rbf::standardisation(&views);
         let margin = move |views| Surface::standardise(mean, spread, views)[0];
-        held.into_iter().map(|example| example.row).zip(views.into_iter().map(margin)).collect::<Vec<_>>()
+        held.into_iter()
+            .map(|example| example.row)
+            .zip(views.into_iter().map(margin))
+            .collect::<Vec<_>>()
     };
     let mut likeness = vec![vec![0.0; corpus.folds]; corpus.rows.len()];
-    for ([a, b], scores) in pairs.iter().zip(pairs.par_iter().map(score).collect::<Vec<_>>()) {
-        scores.into_iter().for_each(|(row, score)| likeness[row][a + b - corpus.rows[row].fold] = score);
+    for ([a, b], scores) in pairs
+        .iter()
+        .zip(pairs.par_iter().map(score).collect::<Vec<_>>())
+    {
+        scores
+            .into_iter()
+            .for_each(|(row, score)| likeness[row][a + b - corpus.rows[row].fold] = score);
     }
     likeness
 }
@@ -152,10 +186,21 @@ pub fn genuine_spies(
     let round = |number| {
         let mut genuine = genuine.to_vec();
         fastrand::Rng::with_seed(options.seed.wrapping_add(number as u64)).shuffle(&mut genuine);
-        let (spies, genuine) = genuine.split_at(((genuine.len() as f32 * options.spy.share) as usize).max(1));
-        let scores = mixture_scores(corpus, &weigh(corpus, &[spies, stream].concat(), genuine), options);
-        let threshold = quantile(scores[..spies.len()].iter().map(|score| score.1), 1.0 - options.spy.noise);
-        scores.into_iter().map(|(row, score)| (row, score > threshold)).collect::<Vec<_>>()
+        let (spies, genuine) =
+            genuine.split_at(((genuine.len() as f32 * options.spy.share) as usize).max(1));
+        let scores = mixture_scores(
+            corpus,
+            &weigh(corpus, &[spies, stream].concat(), genuine),
+            options,
+        );
+        let threshold = quantile(
+            scores[..spies.len()].iter().map(|score| score.1),
+            1.0 - options.spy.noise,
+        );
+        scores
+            .into_iter()
+            .map(|(row, score)| (row, score > threshold))
+            .collect::<Vec<_>>()
     };
     let rounds: Vec<_> = (0..options.spy.rounds).into_par_iter().map(round).collect();
     let mut votes = vec![[0; 2]; corpus.rows.len()];
@@ -168,9 +213,12 @@ pub fn genuine_spies(
 /// Naive Bayes with EM: the mixture starts as all fake, and each step gives its rows their posterior instead.
 fn mixture_scores(corpus: &Corpus, examples: &[Example], options: &Options) -> Vec<(usize, f32)> {
     let columns = |example: &Example| &corpus.rows[example.row].columns[..];
-    let (mixture, genuine): (Vec<Example>, Vec<Example>) = examples.iter().partition(|example| example.fake);
+    let (mixture, genuine): (Vec<Example>, Vec<Example>) =
+        examples.iter().partition(|example| example.fake);
     let mut fixed = Counts::new(corpus.width());
-    genuine.iter().for_each(|example| fixed.add(columns(example), example.weight, 0.0));
+    genuine
+        .iter()
+        .for_each(|example| fixed.add(columns(example), example.weight, 0.0));
     let mut log_odds = vec![f32::INFINITY; mixture.len()];
     for _ in 0..=options.spy.em_steps {
         let mut counts = fixed.clone();
@@ -178,8 +226,16 @@ fn mixture_scores(corpus: &Corpus, examples: &[Example], options: &Options) -> V
             counts.add(columns(example), example.weight, sigmoid(odds));
         }
         let bayes = counts.fit(options.bayes, |column| corpus.counts[column] >= COMMON);
-        log_odds = mixture.iter().map(|example| bayes.log_odds(columns(example))).collect();
+        log_odds = mixture
+            .iter()
+            .map(|example| bayes.log_odds(columns(example)))
+            .collect();
     }
-    let scaled = |(example, odds): (&Example, f32)| (example.row, odds / (columns(example).len().max(1) as f32).sqrt());
+    let scaled = |(example, odds): (&Example, f32)| {
+        (
+            example.row,
+            odds / (columns(example).len().max(1) as f32).sqrt(),
+        )
+    };
     mixture.iter().zip(log_odds).map(scaled).collect()
 }

@@ -42,14 +42,19 @@ pub struct Svm {
 
 impl Svm {
     pub fn squared_norm(&self, columns: &[u32]) -> f32 {
-        columns.iter().map(|&column| self.columns[column as usize].squared_idf).sum()
+        columns
+            .iter()
+            .map(|&column| self.columns[column as usize].squared_idf)
+            .sum()
     }
 
     pub fn sum(&self, columns: &[u32]) -> f32 {
         // Four running sums, because one would wait on each addition in turn.
         let mut sums = [0.0; 4];
         for chunk in columns.chunks(4) {
-            sums.iter_mut().zip(chunk).for_each(|(sum, &column)| *sum += self.columns[column as usize].weight);
+            sums.iter_mut()
+                .zip(chunk)
+                .for_each(|(sum, &column)| *sum += self.columns[column as usize].weight);
         }
         sums.iter().sum()
     }
@@ -71,7 +76,8 @@ impl Svm {
                     Loss::SquaredHinge => (0.5 / case.cost, f32::INFINITY),
                 };
                 let sign = if case.fake { 1.0 } else { -1.0 };
-                let gradient = sign * (self.dot(case.input) * scale + self.bias) - 1.0 + ridge * alpha;
+                let gradient =
+                    sign * (self.dot(case.input) * scale + self.bias) - 1.0 + ridge * alpha;
                 alphas[at] = (alpha - gradient / (length + 1.0 + ridge)).clamp(0.0, ceiling);
                 if alphas[at] != alpha {
                     worst = worst.max(gradient.abs());
@@ -90,22 +96,40 @@ impl Svm {
     fn geometry(&self, input: Input) -> (f32, f32) {
         match input {
             Input::Present(columns) => (self.squared_norm(columns).max(1.0).sqrt().recip(), 1.0),
-            Input::Dense(values) => (1.0, self.columns.iter().zip(values).map(|(c, v)| c.squared_idf * v * v).sum()),
+            Input::Dense(values) => (
+                1.0,
+                self.columns
+                    .iter()
+                    .zip(values)
+                    .map(|(c, v)| c.squared_idf * v * v)
+                    .sum(),
+            ),
         }
     }
 
     fn dot(&self, input: Input) -> f32 {
         match input {
             Input::Present(columns) => self.sum(columns),
-            Input::Dense(values) => self.columns.iter().zip(values).map(|(column, value)| column.weight * value).sum(),
+            Input::Dense(values) => self
+                .columns
+                .iter()
+                .zip(values)
+                .map(|(column, value)| column.weight * value)
+                .sum(),
         }
     }
 
     fn add(&mut self, input: Input, step: f32) {
         let shift = |column: &mut Column, step: f32| column.weight += step * column.squared_idf;
         match input {
-            Input::Present(columns) => columns.iter().for_each(|&at| shift(&mut self.columns[at as usize], step)),
-            Input::Dense(values) => self.columns.iter_mut().zip(values).for_each(|(c, value)| shift(c, step * value)),
+            Input::Present(columns) => columns
+                .iter()
+                .for_each(|&at| shift(&mut self.columns[at as usize], step)),
+            Input::Dense(values) => self
+                .columns
+                .iter_mut()
+                .zip(values)
+                .for_each(|(c, value)| shift(c, step * value)),
         }
     }
 }

@@ -29,10 +29,25 @@ pub fn telling(corpus: &Corpus, model: &Model) -> Vec<Term> {
         if model.stemming {
             analyzer.stem();
         }
-        Some(Term { text: spellings(&analyzer).remove(&corpus.features[column])?, weight })
+        Some(Term {
+            text: spellings(&analyzer).remove(&corpus.features[column])?,
+            weight,
+        })
     };
-    let mut terms: Vec<Term> = ranked.iter().take_while(|r| r.0 > 0.0).filter_map(&mut term).take(EACH_WAY).collect();
-    terms.extend(ranked.iter().rev().take_while(|r| r.0 < 0.0).filter_map(&mut term).take(EACH_WAY));
+    let mut terms: Vec<Term> = ranked
+        .iter()
+        .take_while(|r| r.0 > 0.0)
+        .filter_map(&mut term)
+        .take(EACH_WAY)
+        .collect();
+    terms.extend(
+        ranked
+            .iter()
+            .rev()
+            .take_while(|r| r.0 < 0.0)
+            .filter_map(&mut term)
+            .take(EACH_WAY),
+    );
     terms
 }
 
@@ -41,11 +56,20 @@ fn spellings(analyzer: &Analyzer) -> HashMap<Feature, String> {
     let mut found = HashMap::default();
     let mut previous = None;
     for (span, [token, pair, ..]) in analyzer.features_by_token() {
-        let both = previous.replace(span.start).map(|start| (pair, start..span.end));
+        let both = previous
+            .replace(span.start)
+            .map(|start| (pair, start..span.end));
         for (feature, span) in [(token, span)].into_iter().chain(both) {
             let text = &analyzer.text()[span];
-            if text.starts_with(char::is_alphabetic) && !text.contains(|c: char| c.is_ascii_digit()) {
-                found.insert(feature, text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" "));
+            if text.starts_with(char::is_alphabetic) && !text.contains(|c: char| c.is_ascii_digit())
+            {
+                found.insert(
+                    feature,
+                    text.to_lowercase()
+                        .split_whitespace()
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                );
             }
         }
     }

@@ -14,13 +14,25 @@ impl Ledger {
     pub fn roles(&self, files: &[LabelScope]) -> Vec<Role> {
         let mut claims = vec![[false; 2]; self.facts.len()];
         for versions in files {
-            let fresh = |source| self.sightings.get(source).into_iter().flatten().filter(|sighting| !sighting.stale);
-            if versions.iter().flat_map(fresh).all(|sighting| sighting.label.is_none()) {
+            let fresh = |source| {
+                self.sightings
+                    .get(source)
+                    .into_iter()
+                    .flatten()
+                    .filter(|sighting| !sighting.stale)
+            };
+            if versions
+                .iter()
+                .flat_map(fresh)
+                .all(|sighting| sighting.label.is_none())
+            {
                 continue;
             }
             let mut spoken_for: HashSet<usize> = HashSet::default();
             for source in versions {
-                for (sighting, label) in fresh(source).filter_map(|sighting| Some((sighting, sighting.label?))) {
+                for (sighting, label) in
+                    fresh(source).filter_map(|sighting| Some((sighting, sighting.label?)))
+                {
                     sighting
                         .positions()
                         .filter(|at| !spoken_for.contains(at))
@@ -37,7 +49,9 @@ impl Ledger {
             _ => Role::Unlabelled,
         };
         let mut roles: Vec<Role> = claims.into_iter().map(role).collect();
-        self.rulings.iter().for_each(|(id, &label): (&ReviewId, _)| roles[id.index()] = Role::Ruled(label));
+        self.rulings
+            .iter()
+            .for_each(|(id, &label): (&ReviewId, _)| roles[id.index()] = Role::Ruled(label));
         roles
     }
 }

@@ -99,18 +99,30 @@ impl Ledger {
     /// Reserves address space only, so that growing never holds two copies at once.
     pub fn with_room_for(reviews: usize) -> Self {
         let room = (reviews * 2).max(1 << 22);
-        Self { facts: Vec::with_capacity(room), sketches: Vec::with_capacity(room), ..Self::default() }
+        Self {
+            facts: Vec::with_capacity(room),
+            sketches: Vec::with_capacity(room),
+            ..Self::default()
+        }
     }
 
     pub fn is_live(&self, id: ReviewId) -> bool {
-        id.0 > 0 && self.facts.get(id.index()).is_some_and(|fact| fact.has(Trait::Live))
+        id.0 > 0
+            && self
+                .facts
+                .get(id.index())
+                .is_some_and(|fact| fact.has(Trait::Live))
     }
 
     fn keys(&mut self) -> (&mut hashbrown::HashTable<u32>, &[Fact]) {
         let facts = &self.facts[..];
         let keys = self.keys.get_or_insert_with(|| {
             let mut keys = hashbrown::HashTable::with_capacity(facts.len());
-            for (fact, at) in facts.iter().zip(0..).filter(|(fact, _)| fact.has(Trait::Live)) {
+            for (fact, at) in facts
+                .iter()
+                .zip(0..)
+                .filter(|(fact, _)| fact.has(Trait::Live))
+            {
                 keys.insert_unique(fact.key, at, |&at| facts[at as usize].key);
             }
             keys
@@ -120,7 +132,8 @@ impl Ledger {
 
     fn find(&mut self, key: u64) -> Option<ReviewId> {
         let (keys, facts) = self.keys();
-        keys.find(key, |&at| facts[at as usize].key == key).map(|&at| ReviewId::at(at as usize))
+        keys.find(key, |&at| facts[at as usize].key == key)
+            .map(|&at| ReviewId::at(at as usize))
     }
 
     /// The one place where a fact changes, so that the keys and the stored pages follow.
@@ -136,7 +149,9 @@ impl Ledger {
         self.facts[at] = fact;
         self.changes.fact_pages.insert(at / FACTS_PER_PAGE);
         if let Some(keys) = self.keys.as_mut().filter(|_| old != new) {
-            if let Some(entry) = old.and_then(|key| keys.find_entry(key, |&found| found as usize == at).ok()) {
+            if let Some(entry) =
+                old.and_then(|key| keys.find_entry(key, |&found| found as usize == at).ok())
+            {
                 entry.remove();
             }
             if let Some(key) = new {
@@ -149,7 +164,9 @@ impl Ledger {
     pub fn rescore(&mut self, id: ReviewId, fact: Fact, phrases: Option<String>) {
         match phrases {
             Some(phrases) => self.changes.phrases.push((id, phrases)),
-            None if self.facts.get(id.index()).is_some_and(Fact::is_flagged) => self.changes.phrases_dropped.push(id),
+            None if self.facts.get(id.index()).is_some_and(Fact::is_flagged) => {
+                self.changes.phrases_dropped.push(id)
+            }
             None => {}
         }
         self.put(id, fact);
@@ -180,6 +197,11 @@ impl Ledger {
     }
 
     pub fn reviews_of(&self, source: SourceId) -> impl Iterator<Item = ReviewId> {
-        self.sightings.get(&source).into_iter().flatten().flat_map(Sighting::positions).map(ReviewId::at)
+        self.sightings
+            .get(&source)
+            .into_iter()
+            .flatten()
+            .flat_map(Sighting::positions)
+            .map(ReviewId::at)
     }
 }

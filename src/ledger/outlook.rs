@@ -63,11 +63,18 @@ impl ItemTotals {
 
     /// The mean rating, then the same without `likely_fake` reviews and with `suspicious` ones discounted by their risk.
     pub fn ratings(&self) -> [Option<f64>; 2] {
-        self.sums.map(|[weight, stars]| (weight > 0.0).then(|| stars / weight))
+        self.sums
+            .map(|[weight, stars]| (weight > 0.0).then(|| stars / weight))
     }
 
     pub fn digest(&self) -> u32 {
-        let counts = [self.reviews, self.likely_fake, self.suspicious, self.flagged_praise, self.flagged_attacks];
+        let counts = [
+            self.reviews,
+            self.likely_fake,
+            self.suspicious,
+            self.flagged_praise,
+            self.flagged_attacks,
+        ];
         digest((counts, self.sums.map(|sums| sums.map(f64::to_bits))))
     }
 }
@@ -101,17 +108,39 @@ impl Outlook {
             tally: Tally::default(),
         };
         let judge = |(at, fact): (usize, &Fact)| {
-            let Some(Assessment { opinion, signals, findings, label, risk, verdict }) = outlook.assessment(fact, at)
+            let Some(Assessment {
+                opinion,
+                signals,
+                findings,
+                label,
+                risk,
+                verdict,
+            }) = outlook.assessment(fact, at)
             else {
                 return (0, 0.0, Verdict::Unscored);
             };
-            let words = (opinion.score.map(f32::to_bits), opinion.ground, opinion.cut_off, fact.model, fact.item);
-            (digest((words, signals, findings, label, risk.to_bits(), verdict)), risk, verdict)
+            let words = (
+                opinion.score.map(f32::to_bits),
+                opinion.ground,
+                opinion.cut_off,
+                fact.model,
+                fact.item,
+            );
+            (
+                digest((words, signals, findings, label, risk.to_bits(), verdict)),
+                risk,
+                verdict,
+            )
         };
         let judged: Vec<_> = ledger.facts.par_iter().enumerate().map(judge).collect();
         let mut items = vec![ItemTotals::default(); ledger.items.len() + 1];
-        let mut tally = Tally { last_id: ledger.facts.len() as u64, ..Tally::default() };
-        for (at, ((digest, risk, verdict), fact)) in judged.into_iter().zip(&ledger.facts).enumerate() {
+        let mut tally = Tally {
+            last_id: ledger.facts.len() as u64,
+            ..Tally::default()
+        };
+        for (at, ((digest, risk, verdict), fact)) in
+            judged.into_iter().zip(&ledger.facts).enumerate()
+        {
             if digest != ledger.digests[at] {
                 outlook.changed.push((at as u32, digest));
             }
@@ -120,7 +149,10 @@ impl Outlook {
                 match outlook.roles[at].label() {
                     Some(Label::Fake) => tally.fake += 1,
                     Some(Label::Genuine) => tally.genuine += 1,
-                    None => tally.new_unlabelled += u64::from(at as u64 >= trained_up_to && fact.has(Trait::HasText)),
+                    None => {
+                        tally.new_unlabelled +=
+                            u64::from(at as u64 >= trained_up_to && fact.has(Trait::HasText))
+                    }
                 }
             }
         }
@@ -129,15 +161,35 @@ impl Outlook {
             tally.likely_fake += u64::from(item.likely_fake);
             tally.suspicious += u64::from(item.suspicious);
         }
-        let outdated = |(id, totals): &(u32, ItemTotals)| ledger.item_digests.get(id) != Some(&totals.digest());
-        Self { items: (0..).zip(items).skip(1).filter(outdated).collect(), tally, ..outlook }
+        let outdated = |(id, totals): &(u32, ItemTotals)| {
+            ledger.item_digests.get(id) != Some(&totals.digest())
+        };
+        Self {
+            items: (0..).zip(items).skip(1).filter(outdated).collect(),
+            tally,
+            ..outlook
+        }
     }
 
     /// `None` for a review that is gone.
     pub fn assessment(&self, fact: &Fact, at: usize) -> Option<Assessment<'_>> {
-        let (Weighing { weights, prior_log_odds }, evidence) = (&self.weighing, &self.evidence);
+        let (
+            Weighing {
+                weights,
+                prior_log_odds,
+            },
+            evidence,
+        ) = (&self.weighing, &self.evidence);
         let found = (evidence.signals[at], evidence.findings(at));
-        fact.has(Trait::Live).then(|| Assessment::new(fact, found, self.roles[at].label(), weights, *prior_log_odds))
+        fact.has(Trait::Live).then(|| {
+            Assessment::new(
+                fact,
+                found,
+                self.roles[at].label(),
+                weights,
+                *prior_log_odds,
+            )
+        })
     }
 
     pub fn weights(&self) -> &SignalWeights {

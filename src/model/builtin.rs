@@ -9,8 +9,9 @@ const BYTES: Option<&[u8]> = Some(include_bytes!("builtin.bin"));
 #[cfg(not(feature = "builtin-model"))]
 const BYTES: Option<&[u8]> = None;
 
-static MODEL: LazyLock<Option<Arc<Model>>> =
-    LazyLock::new(|| BYTES.map(|bytes| Arc::new(Model::from_bytes(bytes).expect("the built-in model is whole"))));
+static MODEL: LazyLock<Option<Arc<Model>>> = LazyLock::new(|| {
+    BYTES.map(|bytes| Arc::new(Model::from_bytes(bytes).expect("the built-in model is whole")))
+});
 
 /// `None` in a build without it.
 pub fn builtin() -> Option<Arc<Model>> {

@@ -47,10 +47,12 @@ impl Calibration {
 
     /// How far a score stands above those of genuine reviews of the same language and length.
     pub fn excess(&self, log_odds: f32, shape: Shape) -> f32 {
-        self.cells.get(&shape.language).map_or(f32::NEG_INFINITY, |cells| {
-            let cell = cells[length_bin(shape.words)];
-            (log_odds - cell.centre) / cell.spread
-        })
+        self.cells
+            .get(&shape.language)
+            .map_or(f32::NEG_INFINITY, |cells| {
+                let cell = cells[length_bin(shape.words)];
+                (log_odds - cell.centre) / cell.spread
+            })
     }
 
     /// The excesses at which a text is `suspicious` and `likely_fake`.
@@ -60,15 +62,28 @@ impl Calibration {
 
     /// The same as scores, for a review of about sixty words in English or else the model's last language.
     pub fn typical_thresholds(&self, rate: f32) -> [f32; 2] {
-        let cells = self.cells.get(&Language::English).or(self.cells.values().last());
-        let cell = cells.map_or(Cell { centre: 0.0, spread: 1.0 }, |cells| cells[length_bin(60)]);
-        self.thresholds(rate).map(|excess| sigmoid(cell.centre + excess * cell.spread))
+        let cells = self
+            .cells
+            .get(&Language::English)
+            .or(self.cells.values().last());
+        let cell = cells.map_or(
+            Cell {
+                centre: 0.0,
+                spread: 1.0,
+            },
+            |cells| cells[length_bin(60)],
+        );
+        self.thresholds(rate)
+            .map(|excess| sigmoid(cell.centre + excess * cell.spread))
     }
 
     /// The excess that this share of genuine reviews passes. Between and beyond the stored rates it is linear in the
     /// logarithm of the rate.
     pub fn threshold(&self, rate: f32) -> f32 {
-        let next = self.tail.partition_point(|&(known, _)| known > rate).clamp(1, self.tail.len() - 1);
+        let next = self
+            .tail
+            .partition_point(|&(known, _)| known > rate)
+            .clamp(1, self.tail.len() - 1);
         let ((wide, low), (narrow, high)) = (self.tail[next - 1], self.tail[next]);
         low + (high - low) * (wide / rate).ln() / (wide / narrow).ln()
     }

@@ -13,7 +13,9 @@ const VERSION: u32 = 1;
 pub enum ModelFileError {
     #[error("it is not a shillwatch model")]
     NotAModel,
-    #[error("it has format version {0} and this shillwatch reads version {VERSION}; upgrade shillwatch")]
+    #[error(
+        "it has format version {0} and this shillwatch reads version {VERSION}; upgrade shillwatch"
+    )]
     Newer(u32),
     #[error("it is damaged")]
     Damaged,
@@ -22,7 +24,13 @@ pub enum ModelFileError {
 impl Model {
     pub fn to_bytes(&self) -> Vec<u8> {
         let body = postcard::to_stdvec(self).expect("a model has no unsized parts");
-        [MAGIC, &VERSION.to_le_bytes()[..], &xxh3_64(&body).to_le_bytes(), &body].concat()
+        [
+            MAGIC,
+            &VERSION.to_le_bytes()[..],
+            &xxh3_64(&body).to_le_bytes(),
+            &body,
+        ]
+        .concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ModelFileError> {

@@ -92,7 +92,11 @@ impl Model {
         if shape.words < MIN_WORDS {
             return Err(Abstention::TooShort);
         }
-        if self.calibration.knows(shape.language) { Ok(()) } else { Err(Abstention::UnknownLanguage) }
+        if self.calibration.knows(shape.language) {
+            Ok(())
+        } else {
+            Err(Abstention::UnknownLanguage)
+        }
     }
 
     pub fn log_odds(&self, views: Views) -> f32 {

@@ -48,10 +48,14 @@ impl Ground {
             Self::BuiltIn => "the built-in model finds wording typical of fakes",
             Self::Adapted => "the adapted built-in model finds wording typical of fakes",
             Self::Trained => "your trained model finds wording typical of fakes",
-            Self::OffTopic => "the built-in model, which knows only hotels, finds wording typical of fakes",
+            Self::OffTopic => {
+                "the built-in model, which knows only hotels, finds wording typical of fakes"
+            }
             Self::Abstained(Abstention::NoText) => "there is no text to judge",
             Self::Abstained(Abstention::TooShort) => "the text is too short to judge",
-            Self::Abstained(Abstention::Translated) => "the text is a machine translation, not the guest's words",
+            Self::Abstained(Abstention::Translated) => {
+                "the text is a machine translation, not the guest's words"
+            }
             Self::Abstained(Abstention::UnknownLanguage) => "the model does not know this language",
             Self::Abstained(Abstention::UnknownWords) => "the model knows too few of these words",
             Self::Abstained(Abstention::NoModel) => "there is no model yet",
@@ -73,7 +77,11 @@ pub struct Opinion {
 
 impl Opinion {
     pub fn reason_with(&self, phrases: Option<String>) -> Option<String> {
-        self.reason().map(|reason| phrases.iter().fold(reason, |reason, phrases| reason + ": " + phrases))
+        self.reason().map(|reason| {
+            phrases
+                .iter()
+                .fold(reason, |reason, phrases| reason + ": " + phrases)
+        })
     }
 
     /// A flagged text's telling phrases follow this, after a colon.

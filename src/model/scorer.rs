@@ -27,15 +27,29 @@ struct Voice {
 
 impl Voice {
     fn new(model: Arc<Model>, held_out: HeldOut, rate: f32) -> Self {
-        Self { thresholds: [rate, rate / 2.0].map(|rate| model.calibration.thresholds(rate)), model, held_out }
+        Self {
+            thresholds: [rate, rate / 2.0].map(|rate| model.calibration.thresholds(rate)),
+            model,
+            held_out,
+        }
     }
 
     fn log_odds(&self, analyzer: &Analyzer) -> Result<f32, Abstention> {
         let fresh = self.model.judge(analyzer)?;
-        Ok(self.held_out.get(&analyzer.shape().print).copied().unwrap_or(fresh))
+        Ok(self
+            .held_out
+            .get(&analyzer.shape().print)
+            .copied()
+            .unwrap_or(fresh))
     }
 
-    fn opinion(&self, log_odds: f32, analyzer: &Analyzer, provenance: Provenance, shared: bool) -> Opinion {
+    fn opinion(
+        &self,
+        log_odds: f32,
+        analyzer: &Analyzer,
+        provenance: Provenance,
+        shared: bool,
+    ) -> Opinion {
         let excess = self.model.calibration.excess(log_odds, analyzer.shape());
         let [suspicious, likely_fake] = self.thresholds[usize::from(shared)];
         // The share of fakes taken to be of kinds the model has never seen, whose wording will look genuine to it.
@@ -47,11 +61,19 @@ impl Voice {
         };
         let (verdict, ground) = match ground {
             _ if excess <= suspicious => (Verdict::LikelyGenuine, Ground::Ordinary),
-            _ if excess <= likely_fake || ground == Ground::OffTopic => (Verdict::Suspicious, ground),
+            _ if excess <= likely_fake || ground == Ground::OffTopic => {
+                (Verdict::Suspicious, ground)
+            }
             _ => (Verdict::LikelyFake, ground),
         };
         let evidence = (unseen + (1.0 - unseen) * log_odds.min(12.0).exp()).ln();
-        Opinion { score: Some(sigmoid(log_odds)), evidence, verdict, ground, cut_off: provenance.cut_off }
+        Opinion {
+            score: Some(sigmoid(log_odds)),
+            evidence,
+            verdict,
+            ground,
+            cut_off: provenance.cut_off,
+        }
     }
 }
 
@@ -61,10 +83,24 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    pub fn new(active: Option<(Arc<Model>, HeldOut)>, builtin: Option<Arc<Model>>, options: VerdictOptions) -> Self {
-        let second = builtin.filter(|_| active.as_ref().is_none_or(|(model, _)| model.kind == ModelKind::Trained));
-        let models = active.into_iter().chain(second.map(|model| (model, HeldOut::default())));
-        Self { voices: models.map(|(model, held_out)| Voice::new(model, held_out, options.false_alarm_rate)).collect() }
+    pub fn new(
+        active: Option<(Arc<Model>, HeldOut)>,
+        builtin: Option<Arc<Model>>,
+        options: VerdictOptions,
+    ) -> Self {
+        let second = builtin.filter(|_| {
+            active
+                .as_ref()
+                .is_none_or(|(model, _)| model.kind == ModelKind::Trained)
+        });
+        let models = active
+            .into_iter()
+            .chain(second.map(|model| (model, HeldOut::default())));
+        Self {
+            voices: models
+                .map(|(model, held_out)| Voice::new(model, held_out, options.false_alarm_rate))
+                .collect(),
+        }
     }
 
     /// The model that gives `text_score`.
@@ -80,14 +116,25 @@ impl Scorer {
     }
 
     pub fn held_out(&self, print: u64) -> bool {
-        self.voices.first().is_some_and(|voice| voice.held_out.contains_key(&print))
+        self.voices
+            .first()
+            .is_some_and(|voice| voice.held_out.contains_key(&print))
     }
 
     /// Judges the text that the analyzer has just read. A flag comes with the phrases that raised it.
-    pub fn judge(&self, analyzer: &mut Analyzer, provenance: Provenance) -> (Opinion, Option<String>) {
+    pub fn judge(
+        &self,
+        analyzer: &mut Analyzer,
+        provenance: Provenance,
+    ) -> (Opinion, Option<String>) {
         let (opinion, model) = self.weigh(analyzer, provenance);
         let flagged = model.filter(|_| opinion.verdict >= Verdict::Suspicious);
-        (opinion, flagged.and_then(|model| with_stems(analyzer, model, |read| explain::top_phrases(model, read))))
+        (
+            opinion,
+            flagged.and_then(|model| {
+                with_stems(analyzer, model, |read| explain::top_phrases(model, read))
+            }),
+        )
     }
 
     /// The opinion, and every phrase that pushed either way in the model behind it.
@@ -95,8 +142,13 @@ impl Scorer {
         let analyzer = &mut Analyzer::default();
         analyzer.read(text);
         let (opinion, model) = self.weigh(analyzer, provenance);
-        let phrases = model.map(|model| with_stems(analyzer, model, |read| explain::phrases(model, read)));
-        Explanation { opinion, text: analyzer.text().into(), phrases: phrases.unwrap_or_default() }
+        let phrases =
+            model.map(|model| with_stems(analyzer, model, |read| explain::phrases(model, read)));
+        Explanation {
+            opinion,
+            text: analyzer.text().into(),
+            phrases: phrases.unwrap_or_default(),
+        }
     }
 
     fn weigh(&self, analyzer: &mut Analyzer, provenance: Provenance) -> (Opinion, Option<&Model>) {
@@ -115,17 +167,35 @@ impl Scorer {
             }
         }
         let shared = heard.iter().all(Option::is_some);
-        let mut opinions = (heard.into_iter().flatten())
-            .map(|(voice, log_odds)| (voice.opinion(log_odds, analyzer, provenance, shared), Some(&*voice.model)));
+        let mut opinions = (heard.into_iter().flatten()).map(|(voice, log_odds)| {
+            (
+                voice.opinion(log_odds, analyzer, provenance, shared),
+                Some(&*voice.model),
+            )
+        });
         match (opinions.next(), opinions.next()) {
-            (Some((first, _)), Some((second, model))) if second.verdict > first.verdict => {
-                (Opinion { score: first.score, evidence: first.evidence.max(second.evidence), ..second }, model)
-            }
+            (Some((first, _)), Some((second, model))) if second.verdict > first.verdict => (
+                Opinion {
+                    score: first.score,
+                    evidence: first.evidence.max(second.evidence),
+                    ..second
+                },
+                model,
+            ),
             (Some(first), _) => first,
             (None, _) => {
                 let ground = Ground::Abstained(abstention.unwrap_or(Abstention::NoModel));
                 let cut_off = provenance.cut_off;
-                (Opinion { score: None, evidence: 0.0, verdict: Verdict::Unscored, ground, cut_off }, None)
+                (
+                    Opinion {
+                        score: None,
+                        evidence: 0.0,
+                        verdict: Verdict::Unscored,
+                        ground,
+                        cut_off,
+                    },
+                    None,
+                )
             }
         }
     }

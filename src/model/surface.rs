@@ -25,10 +25,16 @@ impl Surface {
     /// down: more evidence of fakery never lowers the score.
     pub fn tabulate(mean: Views, spread: Views, decide: impl Fn(Views) -> f32) -> Self {
         let place = |n: usize| n as f32 * STEP - REACH;
-        let raw: Vec<f32> = (0..SIDE * SIDE).map(|n| decide([place(n / SIDE), place(n % SIDE)])).collect();
+        let raw: Vec<f32> = (0..SIDE * SIDE)
+            .map(|n| decide([place(n / SIDE), place(n % SIDE)]))
+            .collect();
         let above = running_maximum(raw.iter().copied());
         let below = running_maximum(raw.iter().rev().map(|value| -value));
-        let grid = above.iter().zip(below.iter().rev()).map(|(above, below)| above - below).collect();
+        let grid = above
+            .iter()
+            .zip(below.iter().rev())
+            .map(|(above, below)| above - below)
+            .collect();
         Self { mean, spread, grid }
     }
 

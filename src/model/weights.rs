@@ -41,8 +41,15 @@ impl Entry {
     }
 
     fn weight(self) -> Weight {
-        let (svm, bayes) = (f32::from(self.svm) * WEIGHT_UNIT, f32::from(self.bayes) * WEIGHT_UNIT);
-        Weight { idf: f32::from(self.idf) * IDF_UNIT, svm, bayes }
+        let (svm, bayes) = (
+            f32::from(self.svm) * WEIGHT_UNIT,
+            f32::from(self.bayes) * WEIGHT_UNIT,
+        );
+        Weight {
+            idf: f32::from(self.idf) * IDF_UNIT,
+            svm,
+            bayes,
+        }
     }
 }
 
@@ -64,28 +71,52 @@ impl Weights {
     /// Takes features in ascending order.
     pub fn new(weights: impl Iterator<Item = (Feature, Weight)>, bias: Views) -> Self {
         let fixed = |weight: f32| (weight / WEIGHT_UNIT).round() as i16;
-        let rows = weights.filter(|(_, weight)| weight.idf > 0.0).scan(0, |last, (feature, weight)| {
-            let gap = feature.0 - std::mem::replace(last, feature.0);
-            Some((gap, (weight.idf / IDF_UNIT).round() as u16, fixed(weight.svm), fixed(weight.bayes)))
-        });
-        Self { rows: rows.collect(), bias, table: OnceLock::new() }
+        let rows =
+            weights
+                .filter(|(_, weight)| weight.idf > 0.0)
+                .scan(0, |last, (feature, weight)| {
+                    let gap = feature.0 - std::mem::replace(last, feature.0);
+                    Some((
+                        gap,
+                        (weight.idf / IDF_UNIT).round() as u16,
+                        fixed(weight.svm),
+                        fixed(weight.bayes),
+                    ))
+                });
+        Self {
+            rows: rows.collect(),
+            bias,
+            table: OnceLock::new(),
+        }
     }
 
     fn entries(&self) -> impl Iterator<Item = (Feature, Entry)> {
-        self.rows.iter().scan(0u32, |last, &(gap, idf, svm, bayes)| {
-            *last = last.wrapping_add(gap);
-            Some((Feature(*last), Entry { check: *last as u16, idf, svm, bayes }))
-        })
+        self.rows
+            .iter()
+            .scan(0u32, |last, &(gap, idf, svm, bayes)| {
+                *last = last.wrapping_add(gap);
+                Some((
+                    Feature(*last),
+                    Entry {
+                        check: *last as u16,
+                        idf,
+                        svm,
+                        bayes,
+                    },
+                ))
+            })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Feature, Weight)> {
-        self.entries().map(|(feature, entry)| (feature, entry.weight()))
+        self.entries()
+            .map(|(feature, entry)| (feature, entry.weight()))
     }
 
     fn table(&self) -> &[Entry; 1 << SLOT_BITS] {
         self.table.get_or_init(|| {
             let mut table: Box<[Entry; 1 << SLOT_BITS]> = bytemuck::zeroed_box();
-            self.entries().for_each(|(feature, entry)| table[Self::slot(feature)] = entry);
+            self.entries()
+                .for_each(|(feature, entry)| table[Self::slot(feature)] = entry);
             table
         })
     }
@@ -104,7 +135,10 @@ impl Weights {
         // from joining the two loops again.
         for chunk in features.chunks(CHUNK) {
             let mut found = [Entry::default(); CHUNK];
-            found.iter_mut().zip(chunk).for_each(|(entry, &feature)| *entry = table[Self::slot(feature)]);
+            found
+                .iter_mut()
+                .zip(chunk)
+                .for_each(|(entry, &feature)| *entry = table[Self::slot(feature)]);
             let mut squares = 0u32;
             for (&entry, &feature) in std::hint::black_box(&found).iter().zip(chunk) {
                 let entry = entry.if_for(feature);
@@ -124,6 +158,9 @@ impl Weights {
 
     /// From sums over a text's known features to its views. Training scales its rows with this too.
     pub fn scale(sums: Views, bias: Views, squared_idf: f32, known: u32) -> Views {
-        [sums[0] / squared_idf.max(1.0).sqrt() + bias[0], (sums[1] + bias[1]) / (known.max(1) as f32).sqrt()]
+        [
+            sums[0] / squared_idf.max(1.0).sqrt() + bias[0],
+            (sums[1] + bias[1]) / (known.max(1) as f32).sqrt(),
+        ]
     }
 }

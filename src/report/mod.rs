@@ -60,28 +60,44 @@ struct ModelSection {
 
 impl Report {
     /// `None` if there is no such item.
-    pub async fn gather(store: &mut Store, settings: &Settings, item: Option<String>) -> Result<Option<Self>> {
+    pub async fn gather(
+        store: &mut Store,
+        settings: &Settings,
+        item: Option<String>,
+    ) -> Result<Option<Self>> {
         store.snapshot().await?;
         let edition = Edition::load(Some(store), settings).await?;
-        let filter = Filter { item: item.clone(), ..Filter::default() };
+        let filter = Filter {
+            item: item.clone(),
+            ..Filter::default()
+        };
         let months = store.months(&filter).await?;
         if months.is_empty() && item.is_some() {
             return Ok(None);
         }
         let totals: Totals = months.iter().map(|month| month.totals).sum();
         let (campaigns, campaign_count) = store.campaigns(&filter, CAMPAIGNS, COPIES).await?;
-        let (flags, rate) = (totals.likely_fake - totals.labelled_fake, settings.verdict.false_alarm_rate);
+        let (flags, rate) = (
+            totals.likely_fake - totals.labelled_fake,
+            settings.verdict.false_alarm_rate,
+        );
         let judged = (totals.reviews - totals.unscored - totals.labelled - flags).max(0);
         Ok(Some(Self {
             item,
-            written: jiff::Timestamp::now().strftime("%-d %B %Y, %H:%M UTC").to_string(),
+            written: jiff::Timestamp::now()
+                .strftime("%-d %B %Y, %H:%M UTC")
+                .to_string(),
             flags,
             expected_wrong: ((judged as f32 * rate / (1.0 - rate)).ceil() as i64).min(flags),
             rate,
             totals,
             items: store.items_by_concern(&filter, ITEMS).await?,
             timeline: charts::timeline(&months),
-            undated: months.iter().filter(|month| month.month.is_none()).map(|month| month.totals.reviews).sum(),
+            undated: months
+                .iter()
+                .filter(|month| month.month.is_none())
+                .map(|month| month.totals.reviews)
+                .sum(),
             riskiest: store
                 .riskiest(&filter, RISKIEST)
                 .await?
@@ -90,20 +106,35 @@ impl Report {
                 .collect(),
             campaigns: campaigns.into_iter().map(side_by_side).collect(),
             campaign_count,
-            model: edition.model.zip(edition.scorer.model()).map(|(id, model)| ModelSection::new(id, model, rate)),
+            model: edition
+                .model
+                .zip(edition.scorer.model())
+                .map(|(id, model)| ModelSection::new(id, model, rate)),
         }))
     }
 
     pub fn html(&self) -> String {
-        printable(&self.render().expect("the template only formats plain values")).into_owned()
+        printable(
+            &self
+                .render()
+                .expect("the template only formats plain values"),
+        )
+        .into_owned()
     }
 
     fn number(&self, count: impl std::borrow::Borrow<i64>) -> String {
         indicatif::HumanCount(*count.borrow() as u64).to_string()
     }
 
-    fn percent(&self, part: impl std::borrow::Borrow<i64>, whole: impl std::borrow::Borrow<i64>) -> String {
-        format!("{:.1}%", 100.0 * *part.borrow() as f64 / (*whole.borrow()).max(1) as f64)
+    fn percent(
+        &self,
+        part: impl std::borrow::Borrow<i64>,
+        whole: impl std::borrow::Borrow<i64>,
+    ) -> String {
+        format!(
+            "{:.1}%",
+            100.0 * *part.borrow() as f64 / (*whole.borrow()).max(1) as f64
+        )
     }
 
     fn stars(&self, rating: &Option<f64>) -> String {
@@ -124,7 +155,10 @@ impl Shown {
         let explanation = scorer.explain(&text_of(&review), review.provenance);
         let class = |push: f32| if push > 0.0 { "fake" } else { "genuine" };
         Self {
-            pieces: explanation.pieces().map(|(text, push)| (text.into(), push.map_or("", class))).collect(),
+            pieces: explanation
+                .pieces()
+                .map(|(text, push)| (text.into(), push.map_or("", class)))
+                .collect(),
             wording: explanation.opinion.reason(),
             review,
         }
@@ -135,9 +169,25 @@ impl Shown {
 fn side_by_side(campaign: Campaign) -> (Campaign, Vec<Shown>) {
     let texts: Vec<String> = campaign.copies.iter().map(text_of).collect();
     let shown = campaign.copies.iter().enumerate().map(|(at, review)| {
-        let other: Vec<&str> = texts.get(usize::from(at == 0)).unwrap_or(&texts[at]).split_whitespace().collect();
-        let piece = |word: &str| [(word.into(), if other.contains(&word) { "" } else { "changed" }), (" ".into(), "")];
-        Shown { review: review.clone(), wording: None, pieces: texts[at].split_whitespace().flat_map(piece).collect() }
+        let other: Vec<&str> = texts
+            .get(usize::from(at == 0))
+            .unwrap_or(&texts[at])
+            .split_whitespace()
+            .collect();
+        let piece = |word: &str| {
+            [
+                (
+                    word.into(),
+                    if other.contains(&word) { "" } else { "changed" },
+                ),
+                (" ".into(), ""),
+            ]
+        };
+        Shown {
+            review: review.clone(),
+            wording: None,
+            pieces: texts[at].split_whitespace().flat_map(piece).collect(),
+        }
     });
     let shown = shown.collect();
     (campaign, shown)
@@ -150,7 +200,15 @@ impl ModelSection {
         let measured = crate::model::builtin()
             .filter(|_| model.kind == ModelKind::Adapted)
             .map_or(card.clone(), |builtin| Card::of(&builtin));
-        let terms = |fake| model.terms.iter().filter(|term| (term.weight > 0.0) == fake).take(TERMS).cloned().collect();
+        let terms = |fake| {
+            model
+                .terms
+                .iter()
+                .filter(|term| (term.weight > 0.0) == fake)
+                .take(TERMS)
+                .cloned()
+                .collect()
+        };
         let mut histograms = measured.histograms.clone();
         histograms[2].clone_from(&card.histograms[2]);
         Self {
@@ -166,7 +224,10 @@ impl ModelSection {
                     "was learnt from your labels. Every figure comes from reviews held out of training."
                 }
             },
-            roc: measured.metrics.as_ref().map(|metrics| charts::roc(&metrics.roc)),
+            roc: measured
+                .metrics
+                .as_ref()
+                .map(|metrics| charts::roc(&metrics.roc)),
             histogram: charts::histogram(&histograms, model.calibration.typical_thresholds(rate)),
             fake_terms: terms(true),
             genuine_terms: terms(false),

@@ -29,14 +29,25 @@ impl Edition {
         let builtin = settings.model.builtin.then(builtin).flatten();
         let (id, model) = stored.map_or((None, None), |stored| (Some(stored.id), stored.model));
         // An adapted model is the built-in one in all but name, so the same setting turns it off.
-        let model = model.filter(|(model, _)| settings.model.builtin || model.kind == ModelKind::Trained);
-        let identity = (id, builtin.as_ref().and(builtin_digest()), model.is_some(), settings.verdict.false_alarm_rate);
+        let model =
+            model.filter(|(model, _)| settings.model.builtin || model.kind == ModelKind::Trained);
+        let identity = (
+            id,
+            builtin.as_ref().and(builtin_digest()),
+            model.is_some(),
+            settings.verdict.false_alarm_rate,
+        );
         let scorer = Scorer::new(model, builtin, settings.verdict);
-        let share = scorer.model().map_or(crate::learn::USUAL_FAKE_SHARE, |model| model.fake_share);
+        let share = scorer
+            .model()
+            .map_or(crate::learn::USUAL_FAKE_SHARE, |model| model.fake_share);
         Self {
             model: scorer.model().and(id),
             scorer,
-            weighing: Weighing { weights, prior_log_odds: (share / (1.0 - share)).ln() },
+            weighing: Weighing {
+                weights,
+                prior_log_odds: (share / (1.0 - share)).ln(),
+            },
             stamp: xxhash_rust::xxh3::xxh3_64(format!("{identity:?}").as_bytes()) as u32,
         }
     }
@@ -54,14 +65,38 @@ impl Edition {
 
 /// Gives this release's built-in model a row in `models`, and makes it active unless the user has a model of their own.
 pub async fn register_builtin(store: &mut Store, settings: &Settings) -> Result<()> {
-    let Some((model, digest)) = settings.model.builtin.then(builtin).flatten().zip(builtin_digest()) else {
+    let Some((model, digest)) = settings
+        .model
+        .builtin
+        .then(builtin)
+        .flatten()
+        .zip(builtin_digest())
+    else {
         return Ok(());
     };
     if store.builtin_row(digest).await?.is_none() {
-        let in_use = store.active_run().await?.is_none_or(|(_, kind, _)| kind == ModelKind::BuiltIn);
-        let state = if in_use { RunState::Active } else { RunState::Retired };
-        let (reason, model) = ("ships with shillwatch", Some((&*model, &HeldOut::default())));
-        store.add_run(NewRun { state, reason, model, signal_weights: None, builtin_digest: Some(digest) }).await?;
+        let in_use = store
+            .active_run()
+            .await?
+            .is_none_or(|(_, kind, _)| kind == ModelKind::BuiltIn);
+        let state = if in_use {
+            RunState::Active
+        } else {
+            RunState::Retired
+        };
+        let (reason, model) = (
+            "ships with shillwatch",
+            Some((&*model, &HeldOut::default())),
+        );
+        store
+            .add_run(NewRun {
+                state,
+                reason,
+                model,
+                signal_weights: None,
+                builtin_digest: Some(digest),
+            })
+            .await?;
     }
     store.commit().await
 }

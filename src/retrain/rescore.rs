@@ -24,8 +24,15 @@ pub async fn rescore_some(
     edition: &Arc<Edition>,
     from: usize,
 ) -> Result<Option<usize>> {
-    let outdated = |(_, fact): &(usize, &Fact)| fact.has(Trait::Live) && fact.edition != edition.stamp;
-    let due = ledger.facts.iter().enumerate().skip(from).filter(outdated).take(BATCH * BATCHES_PER_STEP);
+    let outdated =
+        |(_, fact): &(usize, &Fact)| fact.has(Trait::Live) && fact.edition != edition.stamp;
+    let due = ledger
+        .facts
+        .iter()
+        .enumerate()
+        .skip(from)
+        .filter(outdated)
+        .take(BATCH * BATCHES_PER_STEP);
     let mut words = 0;
     let due = due.take_while(|(_, fact)| {
         words += usize::from(fact.words);
@@ -35,7 +42,12 @@ pub async fn rescore_some(
     // Each batch is scored while the next is fetched.
     let mut scoring = Vec::new();
     for batch in due.chunks(BATCH) {
-        let texts = store.texts(&batch.iter().map(|(id, _)| *id).collect::<Vec<_>>(), MAX_CHARS).await?;
+        let texts = store
+            .texts(
+                &batch.iter().map(|(id, _)| *id).collect::<Vec<_>>(),
+                MAX_CHARS,
+            )
+            .await?;
         let (batch, edition) = (batch.to_vec(), edition.clone());
         let score = move |((id, mut fact), text): ((ReviewId, Fact), String)| {
             let (opinion, phrases) = with_analyzer(|analyzer| {
@@ -46,7 +58,13 @@ pub async fn rescore_some(
             edition.sign(&mut fact);
             (id, fact, phrases)
         };
-        scoring.push(tokio::task::spawn_blocking(|| batch.into_par_iter().zip(texts).map(score).collect::<Vec<_>>()));
+        scoring.push(tokio::task::spawn_blocking(|| {
+            batch
+                .into_par_iter()
+                .zip(texts)
+                .map(score)
+                .collect::<Vec<_>>()
+        }));
     }
     for scored in scoring {
         for (id, fact, phrases) in scored.await.map_err(std::io::Error::other)? {

@@ -44,23 +44,45 @@ pub struct RunSummary {
 }
 
 impl Run {
-    pub fn new(ledger: &Ledger, roles: &[Role], current: Arc<Edition>, settings: Settings, saw: Tally) -> Self {
+    pub fn new(
+        ledger: &Ledger,
+        roles: &[Role],
+        current: Arc<Edition>,
+        settings: Settings,
+        saw: Tally,
+    ) -> Self {
         let sample = Sample::draw(ledger, roles, settings.retrain.max_reviews);
-        let with_fields =
-            sample.chosen.iter().filter(|(_, role, fact)| matches!(role, Role::Known(_)) && fact.fields().0 != 0);
+        let with_fields = sample
+            .chosen
+            .iter()
+            .filter(|(_, role, fact)| matches!(role, Role::Known(_)) && fact.fields().0 != 0);
         let mut signals = Vec::new();
         if with_fields.count() >= 2 * MIN_CLASS {
             let evidence = Evidence::gather(&ledger.facts, &ledger.sketches);
-            signals.extend(sample.chosen.iter().map(|(id, ..)| evidence.signals[id.index()]));
+            signals.extend(
+                sample
+                    .chosen
+                    .iter()
+                    .map(|(id, ..)| evidence.signals[id.index()]),
+            );
         }
-        Self { sample, signals, current, settings, saw }
+        Self {
+            sample,
+            signals,
+            current,
+            settings,
+            saw,
+        }
     }
 
     /// Takes seconds of every core, at a low priority so that reading and scoring go first.
     pub fn execute(&self, documents: Result<Vec<Document>>) -> Finished {
-        let lower_priority = |_| _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
-        let pool =
-            rayon::ThreadPoolBuilder::new().thread_name(|_| "trainer".into()).start_handler(lower_priority).build();
+        let lower_priority =
+            |_| _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
+        let pool = rayon::ThreadPoolBuilder::new()
+            .thread_name(|_| "trainer".into())
+            .start_handler(lower_priority)
+            .build();
         let outcome = match (pool, documents) {
             (Ok(pool), Ok(documents)) => contained(|| pool.install(|| self.learn(documents))),
             (Err(error), _) => Err(error.to_string()),
@@ -86,37 +108,80 @@ impl Run {
             .clone()
             .filter(|_| state == RunState::Active)
             .map(|model| Scorer::new(Some(model), None, self.settings.verdict));
-        let weights =
-            self.signal_weights(&documents, promoted.as_ref().unwrap_or(&self.current.scorer)).map(|(weights, why)| {
+        let weights = self
+            .signal_weights(
+                &documents,
+                promoted.as_ref().unwrap_or(&self.current.scorer),
+            )
+            .map(|(weights, why)| {
                 reason = format!("{reason}; {why}");
                 weights
             });
-        Finished { state, reason, model, weights, saw: self.saw }
+        Finished {
+            state,
+            reason,
+            model,
+            weights,
+            saw: self.saw,
+        }
     }
 
-    fn text_model(&self, documents: &[Document]) -> std::result::Result<(Decision, (Arc<Model>, HeldOut)), LearnError> {
+    fn text_model(
+        &self,
+        documents: &[Document],
+    ) -> std::result::Result<(Decision, (Arc<Model>, HeldOut)), LearnError> {
         let options = self.settings.learning();
         let judge = |corpus: &Corpus, trained: Trained| {
-            let decision = gate::decide(corpus, &trained, &self.current.scorer, self.settings.verdict.false_alarm_rate);
-            let held_out = corpus.rows.iter().map(|row| row.shape.print).zip(trained.out_of_fold).collect();
+            let decision = gate::decide(
+                corpus,
+                &trained,
+                &self.current.scorer,
+                self.settings.verdict.false_alarm_rate,
+            );
+            let held_out = corpus
+                .rows
+                .iter()
+                .map(|row| row.shape.print)
+                .zip(trained.out_of_fold)
+                .collect();
             (decision, (Arc::new(trained.model), held_out))
         };
-        let fakes =
-            documents.iter().filter(|document| document.role.label() == Some(Label::Fake) && !document.text.is_empty());
-        let Some(builtin) = builtin().filter(|_| self.settings.model.builtin && fakes.count() < MIN_CLASS) else {
+        let fakes = documents.iter().filter(|document| {
+            document.role.label() == Some(Label::Fake) && !document.text.is_empty()
+        });
+        let Some(builtin) =
+            builtin().filter(|_| self.settings.model.builtin && fakes.count() < MIN_CLASS)
+        else {
             let corpus = Corpus::new(documents, &options);
-            return Ok(judge(&corpus, learn::train(&corpus, &options, ModelKind::Trained)?));
+            return Ok(judge(
+                &corpus,
+                learn::train(&corpus, &options, ModelKind::Trained)?,
+            ));
         };
-        let on_topic = documents.iter().zip(&self.sample.chosen).filter(|(_, (.., fact))| !fact.provenance().off_topic);
+        let on_topic = documents
+            .iter()
+            .zip(&self.sample.chosen)
+            .filter(|(_, (.., fact))| !fact.provenance().off_topic);
         let on_topic: Vec<Document> = on_topic.map(|(document, _)| document.clone()).collect();
         let (corpus, trained) = learn::adapt(&builtin, &on_topic, &options)?;
         Ok(judge(&corpus, trained))
     }
 
-    fn signal_weights(&self, documents: &[Document], scorer: &Scorer) -> Option<(SignalWeights, String)> {
-        let rows = self.sample.chosen.par_iter().zip(&self.signals).zip(documents);
+    fn signal_weights(
+        &self,
+        documents: &[Document],
+        scorer: &Scorer,
+    ) -> Option<(SignalWeights, String)> {
+        let rows = self
+            .sample
+            .chosen
+            .par_iter()
+            .zip(&self.signals)
+            .zip(documents);
         let labelled = rows.filter_map(|(((_, role, fact), &signals), document)| {
-            let Role::Known(label) = role else { return None };
+            let Role::Known(label) = role else {
+                return None;
+            };
             let (opinion, _) = with_analyzer(|analyzer| {
                 analyzer.read(&document.text);
                 scorer.judge(analyzer, fact.provenance())
@@ -128,14 +193,20 @@ impl Run {
                 text_evidence: opinion.evidence,
             })
         });
-        signal_weights::learn(&labelled.collect::<Vec<_>>(), &self.current.weighing.weights)
+        signal_weights::learn(
+            &labelled.collect::<Vec<_>>(),
+            &self.current.weighing.weights,
+        )
     }
 }
 
 impl Finished {
     /// Records the run and swaps in what it promoted, in one transaction.
     pub async fn save(&self, store: &mut Store) -> Result<RunSummary> {
-        let model = self.model.as_ref().map(|(model, held_out)| (&**model, held_out));
+        let model = self
+            .model
+            .as_ref()
+            .map(|(model, held_out)| (&**model, held_out));
         let run = NewRun {
             state: self.state,
             reason: &self.reason,
@@ -144,7 +215,15 @@ impl Finished {
             builtin_digest: None,
         };
         let id = store.add_run(run).await?;
-        store.set(Key::LastRun, Some(LastRun { at: jiff::Timestamp::now().as_second(), saw: self.saw })).await?;
+        store
+            .set(
+                Key::LastRun,
+                Some(LastRun {
+                    at: jiff::Timestamp::now().as_second(),
+                    saw: self.saw,
+                }),
+            )
+            .await?;
         store.set(Key::Settled, None::<u64>).await?;
         store.commit().await?;
         Ok(RunSummary {

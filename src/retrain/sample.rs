@@ -34,7 +34,12 @@ impl Sample {
         }
         let mut positions: Vec<usize> = heaps.into_iter().flatten().map(|(.., at)| at).collect();
         positions.sort_unstable();
-        Self { chosen: positions.into_iter().map(|at| (ReviewId::at(at), roles[at], ledger.facts[at])).collect() }
+        Self {
+            chosen: positions
+                .into_iter()
+                .map(|at| (ReviewId::at(at), roles[at], ledger.facts[at]))
+                .collect(),
+        }
     }
 
     fn has_words(fact: &Fact) -> bool {
@@ -43,9 +48,22 @@ impl Sample {
 
     /// One for each chosen review, in order. A text that must not be learnt from is left empty.
     pub async fn documents(&self, store: &mut Store) -> Result<Vec<Document>> {
-        let texts = store.texts(&self.chosen.iter().map(|chosen| chosen.0).collect::<Vec<_>>(), CHARS).await?;
+        let texts = store
+            .texts(
+                &self
+                    .chosen
+                    .iter()
+                    .map(|chosen| chosen.0)
+                    .collect::<Vec<_>>(),
+                CHARS,
+            )
+            .await?;
         let document = |((_, role, fact), text): (&(ReviewId, Role, Fact), String)| Document {
-            text: if Self::has_words(fact) { text } else { String::new() },
+            text: if Self::has_words(fact) {
+                text
+            } else {
+                String::new()
+            },
             role: *role,
         };
         Ok(self.chosen.iter().zip(texts).map(document).collect())

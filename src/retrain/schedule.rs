@@ -35,7 +35,10 @@ impl LastRun {
         if !options.auto {
             Wait::SwitchedOff
         } else if labels < NEW_LABELS && tally.new_unlabelled < options.min_new_reviews {
-            Wait::Data { reviews: options.min_new_reviews - tally.new_unlabelled, labels: NEW_LABELS - labels }
+            Wait::Data {
+                reviews: options.min_new_reviews - tally.new_unlabelled,
+                labels: NEW_LABELS - labels,
+            }
         } else if labels < LARGE_BATCH_OF_LABELS && since < options.min_interval {
             Wait::Interval(options.min_interval - since)
         } else {
@@ -50,10 +53,17 @@ impl fmt::Display for Wait {
             Self::Due => write!(f, "due, once the inbox is quiet"),
             Self::SwitchedOff => write!(f, "only by `shillwatch train`, as retrain.auto is off"),
             Self::Data { reviews, labels } => {
-                write!(f, "waits for {reviews} more unlabelled reviews, or {labels} more labels")
+                write!(
+                    f,
+                    "waits for {reviews} more unlabelled reviews, or {labels} more labels"
+                )
             }
             Self::Interval(left) => {
-                write!(f, "in {} min, when retrain.min_interval has passed", left.as_secs().div_ceil(60))
+                write!(
+                    f,
+                    "in {} min, when retrain.min_interval has passed",
+                    left.as_secs().div_ceil(60)
+                )
             }
         }
     }
@@ -68,8 +78,12 @@ pub fn advice(tally: &Tally) -> Option<String> {
         (fake, _) if fake < MIN_CLASS as u64 => Some(format!(
             "labels teach far more than unlabelled reviews: put {MIN_CLASS} or more {fakes} ({PLENTY} is better), and {genuine}"
         )),
-        (_, ..PLENTY) => Some(format!("{PLENTY} or more {genuine} would make the false alarm rate exact")),
-        (..PLENTY, _) => Some(format!("more {fakes} would raise the catch; aim for {PLENTY}")),
+        (_, ..PLENTY) => Some(format!(
+            "{PLENTY} or more {genuine} would make the false alarm rate exact"
+        )),
+        (..PLENTY, _) => Some(format!(
+            "more {fakes} would raise the catch; aim for {PLENTY}"
+        )),
         _ => None,
     }
 }

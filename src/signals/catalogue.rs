@@ -71,24 +71,73 @@ impl Signal {
     /// The `signals` view fills in the parts in braces.
     fn entry(self) -> (&'static str, f32, u8, &'static str) {
         const AUTHOR_ITEM: u8 = Fields::AUTHOR | Fields::ITEM;
-        let profile =
-            |weight| ("profile_review_count", weight, Fields::COUNT, "reviews on the author's profile: {count}");
+        let profile = |weight| {
+            (
+                "profile_review_count",
+                weight,
+                Fields::COUNT,
+                "reviews on the author's profile: {count}",
+            )
+        };
         match self {
             NearDuplicate => ("near_duplicate", 4.0, Fields::AUTHOR, ""),
-            Burst => ("burst", 2.0, Fields::ITEM | Fields::DATE | Fields::RATING, ""),
+            Burst => (
+                "burst",
+                2.0,
+                Fields::ITEM | Fields::DATE | Fields::RATING,
+                "",
+            ),
             SameText => ("same_text_many_items", 1.5, AUTHOR_ITEM, ""),
             BusyDay => ("many_in_a_day", 0.7, AUTHOR_ITEM | Fields::DATE, ""),
             Ring => ("review_ring", 1.5, AUTHOR_ITEM | Fields::DATE, ""),
-            OneReviewAuthor => ("one_review_author", 0.3, Fields::AUTHOR, "no other review by this author is stored"),
-            RatingDeviation => {
-                ("rating_deviation", 0.5, Fields::ITEM | Fields::RATING, "rated {rating}; the item's mean is {mean}")
-            }
-            ExtremeRating => ("extreme_rating", 0.4, Fields::RATING, "rated {rating}, at the end of the scale"),
-            Verified => ("verified", -1.0, Fields::VERIFIED, "the site marks the stay or purchase as verified"),
-            Unverified => ("unverified", 0.4, Fields::VERIFIED, "the site marks it as not verified"),
-            LowRating => ("low_rating", 0.2, Fields::RATING, "rated {rating}, in the bottom two stars"),
-            Brief => ("brief", 0.1, Fields::RATING, "a rating backed by fewer than 30 words"),
-            Detailed => ("detailed", -0.1, Fields::RATING, "a rating backed by 75 words or more"),
+            OneReviewAuthor => (
+                "one_review_author",
+                0.3,
+                Fields::AUTHOR,
+                "no other review by this author is stored",
+            ),
+            RatingDeviation => (
+                "rating_deviation",
+                0.5,
+                Fields::ITEM | Fields::RATING,
+                "rated {rating}; the item's mean is {mean}",
+            ),
+            ExtremeRating => (
+                "extreme_rating",
+                0.4,
+                Fields::RATING,
+                "rated {rating}, at the end of the scale",
+            ),
+            Verified => (
+                "verified",
+                -1.0,
+                Fields::VERIFIED,
+                "the site marks the stay or purchase as verified",
+            ),
+            Unverified => (
+                "unverified",
+                0.4,
+                Fields::VERIFIED,
+                "the site marks it as not verified",
+            ),
+            LowRating => (
+                "low_rating",
+                0.2,
+                Fields::RATING,
+                "rated {rating}, in the bottom two stars",
+            ),
+            Brief => (
+                "brief",
+                0.1,
+                Fields::RATING,
+                "a rating backed by fewer than 30 words",
+            ),
+            Detailed => (
+                "detailed",
+                -0.1,
+                Fields::RATING,
+                "a rating backed by 75 words or more",
+            ),
             Profile1 => profile(1.8),
             Profile2 => profile(1.2),
             Profile4 => profile(0.6),
@@ -143,15 +192,29 @@ impl SignalSet {
 pub(super) fn own_signals(fact: &Fact) -> SignalSet {
     let doublings = fact.author_reviews.clamp(1, 128).ilog2() as usize;
     let candidates = [
-        (ExtremeRating, fact.rating().is_some_and(|rating| rating <= 1.0 || rating >= 5.0)),
-        (Brief, fact.rating().is_some() && (1..30).contains(&fact.words)),
+        (
+            ExtremeRating,
+            fact.rating()
+                .is_some_and(|rating| rating <= 1.0 || rating >= 5.0),
+        ),
+        (
+            Brief,
+            fact.rating().is_some() && (1..30).contains(&fact.words),
+        ),
         (Detailed, fact.rating().is_some() && fact.words >= 75),
         (LowRating, fact.rating().is_some_and(|rating| rating <= 2.0)),
         (Verified, fact.has(Trait::Verified)),
         (Unverified, fact.has(Trait::Unverified)),
-        (Signal::ALL[Profile1 as usize + doublings], fact.has(Trait::HasCount)),
+        (
+            Signal::ALL[Profile1 as usize + doublings],
+            fact.has(Trait::HasCount),
+        ),
     ];
-    SignalSet(candidates.iter().fold(0, |set, &(signal, on)| set | (signal.bit() * u32::from(on))))
+    SignalSet(
+        candidates
+            .iter()
+            .fold(0, |set, &(signal, on)| set | (signal.bit() * u32::from(on))),
+    )
 }
 
 /// What each signal adds to the log-odds, and the factor on the text's evidence.
@@ -175,7 +238,10 @@ impl Default for SignalWeights {
 
 impl SignalWeights {
     pub fn of(&self, signal: Signal) -> f32 {
-        self.signals.get(signal as usize).copied().unwrap_or_else(|| signal.entry().1)
+        self.signals
+            .get(signal as usize)
+            .copied()
+            .unwrap_or_else(|| signal.entry().1)
     }
 }
 
@@ -221,11 +287,28 @@ impl Finding {
 
     pub fn detail(self) -> String {
         match self {
-            Self::Copy { campaign, of, overlap, earliest } => {
-                let caveat = if earliest { "; it is the earliest, and may be the original" } else { "" };
-                format!("about {overlap}% the same as review {of} by another author (campaign {campaign}){caveat}")
+            Self::Copy {
+                campaign,
+                of,
+                overlap,
+                earliest,
+            } => {
+                let caveat = if earliest {
+                    "; it is the earliest, and may be the original"
+                } else {
+                    ""
+                };
+                format!(
+                    "about {overlap}% the same as review {of} by another author (campaign {campaign}){caveat}"
+                )
             }
-            Self::Burst { praise, reviews, first_day, days, expected_tenths } => format!(
+            Self::Burst {
+                praise,
+                reviews,
+                first_day,
+                days,
+                expected_tenths,
+            } => format!(
                 "one of {reviews} {} reviews of this item within {days} day{} from {}, where its history suggests {:.1}",
                 if praise { "glowing" } else { "damning" },
                 if days == 1 { "" } else { "s" },
@@ -237,7 +320,9 @@ impl Finding {
             }
             Self::BusyDay { items } => format!("the author reviewed {items} items on this day"),
             Self::Ring { with_review, items } => {
-                format!("one of a group who rated the same {items} items alike within days; see review {with_review}")
+                format!(
+                    "one of a group who rated the same {items} items alike within days; see review {with_review}"
+                )
             }
         }
     }

@@ -68,7 +68,9 @@ impl Fact {
     }
 
     pub fn rating(&self) -> Option<f32> {
-        self.rating.checked_sub(1).map(|hundredths| f32::from(hundredths) / 100.0)
+        self.rating
+            .checked_sub(1)
+            .map(|hundredths| f32::from(hundredths) / 100.0)
     }
 
     pub fn set_rating(&mut self, rating: Option<f64>) {
@@ -76,8 +78,13 @@ impl Fact {
     }
 
     pub fn provenance(&self) -> Provenance {
-        let [cut_off, translated, off_topic] = [Trait::CutOff, Trait::Translated, Trait::OffTopic].map(|t| self.has(t));
-        Provenance { cut_off, translated, off_topic }
+        let [cut_off, translated, off_topic] =
+            [Trait::CutOff, Trait::Translated, Trait::OffTopic].map(|t| self.has(t));
+        Provenance {
+            cut_off,
+            translated,
+            off_topic,
+        }
     }
 
     pub fn opinion(&self) -> Opinion {
@@ -99,7 +106,10 @@ impl Fact {
     pub fn set_opinion(&mut self, opinion: Opinion) {
         (self.score, self.evidence) = (opinion.score.unwrap_or(0.0), opinion.evidence);
         self.verdict = opinion.verdict as u8;
-        self.ground = Ground::ALL.iter().position(|&ground| ground == opinion.ground).unwrap_or(0) as u8;
+        self.ground = Ground::ALL
+            .iter()
+            .position(|&ground| ground == opinion.ground)
+            .unwrap_or(0) as u8;
     }
 
     pub fn fields(&self) -> Fields {
@@ -109,8 +119,16 @@ impl Fact {
             (Fields::DATE, self.has(Trait::Dated)),
             (Fields::RATING, self.rating != 0),
             (Fields::COUNT, self.has(Trait::HasCount)),
-            (Fields::VERIFIED, self.has(Trait::Verified) || self.has(Trait::Unverified)),
+            (
+                Fields::VERIFIED,
+                self.has(Trait::Verified) || self.has(Trait::Unverified),
+            ),
         ];
-        Fields(present.iter().filter(|(_, has)| *has).fold(0, |all, (field, _)| all | field))
+        Fields(
+            present
+                .iter()
+                .filter(|(_, has)| *has)
+                .fold(0, |all, (field, _)| all | field),
+        )
     }
 }

@@ -17,16 +17,25 @@ pub fn families(sketches: &[Sketch], include: &[bool]) -> Vec<Vec<u32>> {
     let bands: Vec<usize> = (0..Sketch::BANDS).collect();
     // A few bands at a time, as a flood of copies gives every band a link for each of them.
     for bands in bands.chunks(4) {
-        let links: Vec<_> = bands.par_iter().map(|&band| links(sketches, include, band)).collect();
+        let links: Vec<_> = bands
+            .par_iter()
+            .map(|&band| links(sketches, include, band))
+            .collect();
         for (a, b) in links.into_iter().flatten() {
             linked.extend([a as usize, b as usize]);
             let (a, b) = (root(&mut parents, a), root(&mut parents, b));
             parents[a.max(b) as usize] = a.min(b);
         }
     }
-    let mut members: Vec<_> = linked.ones().map(|at| (root(&mut parents, at as u32), at as u32)).collect();
+    let mut members: Vec<_> = linked
+        .ones()
+        .map(|at| (root(&mut parents, at as u32), at as u32))
+        .collect();
     members.sort_unstable();
-    members.chunk_by(|a, b| a.0 == b.0).map(|family| family.iter().map(|member| member.1).collect()).collect()
+    members
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|family| family.iter().map(|member| member.1).collect())
+        .collect()
 }
 
 fn root(parents: &mut [u32], mut at: u32) -> u32 {
@@ -38,17 +47,31 @@ fn root(parents: &mut [u32], mut at: u32) -> u32 {
 }
 
 fn links(sketches: &[Sketch], include: &[bool], band: usize) -> Vec<(u32, u32)> {
-    let keys = sketches.iter().zip(include).zip(0..).filter(|((_, wanted), _)| **wanted);
-    let mut shared = repeated(collect_within(sketches.len(), keys.map(|((sketch, _), at)| (sketch.band(band), at))));
+    let keys = sketches
+        .iter()
+        .zip(include)
+        .zip(0..)
+        .filter(|((_, wanted), _)| **wanted);
+    let mut shared = repeated(collect_within(
+        sketches.len(),
+        keys.map(|((sketch, _), at)| (sketch.band(band), at)),
+    ));
     let sketch = |entry: &(u32, u32)| &sketches[entry.1 as usize];
     let mut links = Vec::new();
-    for bucket in shared.chunk_by_mut(|a, b| a.0 == b.0).filter(|bucket| bucket.len() > 1) {
+    for bucket in shared
+        .chunk_by_mut(|a, b| a.0 == b.0)
+        .filter(|bucket| bucket.len() > 1)
+    {
         bucket.sort_unstable_by_key(sketch);
         let mut distinct: Vec<&(u32, u32)> = Vec::new();
         for same in bucket.chunk_by(|a, b| sketch(a) == sketch(b)) {
             let first = &same[0];
             links.extend(same[1..].iter().map(|other| (first.1, other.1)));
-            let near = distinct.iter().rev().take(NEIGHBOURS).filter(|other| sketch(other).is_near(sketch(first)));
+            let near = distinct
+                .iter()
+                .rev()
+                .take(NEIGHBOURS)
+                .filter(|other| sketch(other).is_near(sketch(first)));
             links.extend(near.take(2).map(|other| (first.1, other.1)));
             distinct.push(first);
         }
@@ -60,7 +83,8 @@ fn links(sketches: &[Sketch], include: &[bool], band: usize) -> Vec<(u32, u32)> 
 fn repeated(mut entries: Vec<(u32, u32)>) -> Vec<(u32, u32)> {
     let bits = (entries.len() * 8).next_power_of_two().max(64);
     let place = |key: u32| {
-        let bit = (u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits.ilog2())) as usize;
+        let bit =
+            (u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits.ilog2())) as usize;
         (bit / 32, 1u32 << (bit % 32))
     };
     let mut table = vec![[0u32; 2]; bits / 32];

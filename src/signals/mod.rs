@@ -39,11 +39,17 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn gather(facts: &[Fact], sketches: &[Sketch]) -> Self {
-        let (copies, ((bursts, deviating), (habits, alone))) =
-            rayon::join(|| copies::find(facts, sketches), || (items::find(facts), authors::find(facts)));
+        let (copies, ((bursts, deviating), (habits, alone))) = rayon::join(
+            || copies::find(facts, sketches),
+            || (items::find(facts), authors::find(facts)),
+        );
         let mut signals: Vec<SignalSet> = facts.iter().map(catalogue::own_signals).collect();
-        deviating.into_iter().for_each(|at| signals[at as usize].insert(Signal::RatingDeviation));
-        alone.ones().for_each(|at| signals[at].insert(Signal::OneReviewAuthor));
+        deviating
+            .into_iter()
+            .for_each(|at| signals[at as usize].insert(Signal::RatingDeviation));
+        alone
+            .ones()
+            .for_each(|at| signals[at].insert(Signal::OneReviewAuthor));
         let mut findings: HashMap<u32, Vec<Finding>> = HashMap::default();
         for (at, finding) in copies.into_iter().chain(bursts).chain(habits) {
             signals[at as usize].insert(finding.signal());
@@ -53,7 +59,10 @@ impl Evidence {
     }
 
     pub fn findings(&self, at: usize) -> &[Finding] {
-        let found = self.signals[at].has_findings().then(|| self.findings.get(&(at as u32))).flatten();
+        let found = self.signals[at]
+            .has_findings()
+            .then(|| self.findings.get(&(at as u32)))
+            .flatten();
         found.map_or(&[], Vec::as_slice)
     }
 }

@@ -25,12 +25,28 @@ impl<'a> Assessment<'a> {
         prior_log_odds: f32,
     ) -> Self {
         let from_signals: f32 = signals.iter().map(|signal| weights.of(signal)).sum();
-        let (opinion, bias) = (fact.opinion(), fact.fields().iter().map(|field| weights.fields[field]).sum::<f32>());
+        let (opinion, bias) = (
+            fact.opinion(),
+            fact.fields()
+                .iter()
+                .map(|field| weights.fields[field])
+                .sum::<f32>(),
+        );
         let risk = sigmoid(prior_log_odds + weights.text * opinion.evidence + from_signals + bias);
-        let copied = findings.iter().any(|finding| matches!(finding, Finding::Copy { earliest: false, .. }));
+        let copied = findings.iter().any(|finding| {
+            matches!(
+                finding,
+                Finding::Copy {
+                    earliest: false,
+                    ..
+                }
+            )
+        });
         let concerted = signals.has(Signal::Burst) || signals.has(Signal::Ring);
-        let strong = concerted || signals.has(Signal::NearDuplicate) || signals.has(Signal::SameText);
-        let doubtful_words = opinion.verdict == Verdict::Suspicious && opinion.ground != Ground::OffTopic;
+        let strong =
+            concerted || signals.has(Signal::NearDuplicate) || signals.has(Signal::SameText);
+        let doubtful_words =
+            opinion.verdict == Verdict::Suspicious && opinion.ground != Ground::OffTopic;
         let (risk, verdict) = match label {
             Some(Label::Fake) => (1.0, Verdict::LikelyFake),
             Some(Label::Genuine) => (0.0, Verdict::LikelyGenuine),
@@ -38,7 +54,14 @@ impl<'a> Assessment<'a> {
             None if strong => (risk, opinion.verdict.max(Verdict::Suspicious)),
             None => (risk, opinion.verdict),
         };
-        Self { opinion, signals, findings, label, risk, verdict }
+        Self {
+            opinion,
+            signals,
+            findings,
+            label,
+            risk,
+            verdict,
+        }
     }
 
     /// The words come last, because their telling phrases are appended.
@@ -49,9 +72,19 @@ impl<'a> Assessment<'a> {
             None if self.findings.is_empty() => return self.opinion.reason(),
             None => {}
         }
-        let strong = self.findings.iter().filter(|finding| finding.signal() != Signal::BusyDay);
-        let named = strong.map(|finding| format!("{}: {}", finding.signal().name(), finding.detail()));
-        Some(named.chain(self.opinion.reason()).collect::<Vec<_>>().join("; ")).filter(|reason| !reason.is_empty())
+        let strong = self
+            .findings
+            .iter()
+            .filter(|finding| finding.signal() != Signal::BusyDay);
+        let named =
+            strong.map(|finding| format!("{}: {}", finding.signal().name(), finding.detail()));
+        Some(
+            named
+                .chain(self.opinion.reason())
+                .collect::<Vec<_>>()
+                .join("; "),
+        )
+        .filter(|reason| !reason.is_empty())
     }
 
     pub fn campaign(&self) -> Option<crate::review::ReviewId> {

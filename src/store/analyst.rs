@@ -35,11 +35,23 @@ impl Filter {
             // A review dated by month alone counts as posted on its first day.
             ("substr(posted || '-01', 1, 10) >= ?", &self.since),
             ("substr(posted || '-01', 1, 10) <= ?", &self.until),
-            ("substr(coalesce(posted || '-31', ingested), 1, 10) < ?", &self.older_than),
+            (
+                "substr(coalesce(posted || '-31', ingested), 1, 10) < ?",
+                &self.older_than,
+            ),
         ];
-        let (tests, values): (Vec<&str>, _) =
-            parts.into_iter().filter_map(|(test, value)| Some((test, value.clone()?))).unzip();
-        (if tests.is_empty() { "1".into() } else { tests.join(" AND ") }, values)
+        let (tests, values): (Vec<&str>, _) = parts
+            .into_iter()
+            .filter_map(|(test, value)| Some((test, value.clone()?)))
+            .unzip();
+        (
+            if tests.is_empty() {
+                "1".into()
+            } else {
+                tests.join(" AND ")
+            },
+            values,
+        )
     }
 }
 
@@ -68,8 +80,12 @@ pub struct StoredReview {
 impl StoredReview {
     /// Whichever of the item, the author, the date and the rating it has.
     pub fn byline(&self) -> String {
-        let names = [&self.item, &self.author].map(|name| name.as_deref().map(|name| shortened(name, 80).into_owned()));
-        let day = self.posted.as_ref().map(|posted| posted.chars().take(10).collect());
+        let names = [&self.item, &self.author]
+            .map(|name| name.as_deref().map(|name| shortened(name, 80).into_owned()));
+        let day = self
+            .posted
+            .as_ref()
+            .map(|posted| posted.chars().take(10).collect());
         names
             .into_iter()
             .chain([day, self.rating.map(|rating| format!("{rating} of 5"))])
@@ -87,23 +103,42 @@ impl Store {
     {
         let (condition, values) = filter.condition();
         let query = sqlx::query_as(AssertSqlSafe(select.replace("{}", &condition)));
-        Ok(values.into_iter().fold(query, |query, value| query.bind(value)).fetch_all(&mut self.db).await?)
+        Ok(values
+            .into_iter()
+            .fold(query, |query, value| query.bind(value))
+            .fetch_all(&mut self.db)
+            .await?)
     }
 
     pub async fn ids(&mut self, filter: &Filter) -> Result<Vec<ReviewId>> {
-        let rows: Vec<(u32,)> = self.filtered("SELECT id FROM results WHERE {}", filter).await?;
+        let rows: Vec<(u32,)> = self
+            .filtered("SELECT id FROM results WHERE {}", filter)
+            .await?;
         Ok(rows.into_iter().map(|(id,)| ReviewId(id)).collect())
     }
 
     pub async fn review(&mut self, id: ReviewId) -> Result<Option<StoredReview>> {
-        let query = sqlx::query_as::<_, StoredReview>("SELECT * FROM results WHERE id = ?").bind(id.0);
-        let Some(mut review) = query.fetch_optional(&mut self.db).await? else { return Ok(None) };
-        let signals = "SELECT signal, weight, detail FROM signals WHERE review_id = ? ORDER BY weight DESC";
-        review.signals = sqlx::query_as(signals).bind(id.0).fetch_all(&mut self.db).await?;
-        let (page, start) = (id.index() / FACTS_PER_PAGE, id.index() % FACTS_PER_PAGE * size_of::<Fact>());
-        let page = sqlx::query_scalar("SELECT data FROM fact_pages WHERE page = ?").bind(page as i64);
+        let query =
+            sqlx::query_as::<_, StoredReview>("SELECT * FROM results WHERE id = ?").bind(id.0);
+        let Some(mut review) = query.fetch_optional(&mut self.db).await? else {
+            return Ok(None);
+        };
+        let signals =
+            "SELECT signal, weight, detail FROM signals WHERE review_id = ? ORDER BY weight DESC";
+        review.signals = sqlx::query_as(signals)
+            .bind(id.0)
+            .fetch_all(&mut self.db)
+            .await?;
+        let (page, start) = (
+            id.index() / FACTS_PER_PAGE,
+            id.index() % FACTS_PER_PAGE * size_of::<Fact>(),
+        );
+        let page =
+            sqlx::query_scalar("SELECT data FROM fact_pages WHERE page = ?").bind(page as i64);
         let page: Vec<u8> = page.fetch_one(&mut self.db).await?;
-        let fact = page.get(start..start + size_of::<Fact>()).map(bytemuck::pod_read_unaligned::<Fact>);
+        let fact = page
+            .get(start..start + size_of::<Fact>())
+            .map(bytemuck::pod_read_unaligned::<Fact>);
         review.provenance = fact.map(|fact| fact.provenance()).unwrap_or_default();
         Ok(Some(review))
     }

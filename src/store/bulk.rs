@@ -12,7 +12,9 @@ pub(super) struct Binder(SqliteArguments);
 
 impl Binder {
     pub fn bind<'a>(&mut self, value: impl Encode<'a, Sqlite> + Type<Sqlite>) -> &mut Self {
-        self.0.add(value).expect("SQLite can hold every type bound here");
+        self.0
+            .add(value)
+            .expect("SQLite can hold every type bound here");
         self
     }
 }
@@ -31,24 +33,36 @@ impl Store {
                 continue;
             }
             let row = format!("({})", vec!["?"; width].join(","));
-            let sql: std::sync::Arc<str> = format!("{before} VALUES {} {after}", vec![row; count].join(",")).into();
+            let sql: std::sync::Arc<str> =
+                format!("{before} VALUES {} {after}", vec![row; count].join(",")).into();
             while rows.len() >= count {
                 let mut binder = Binder(SqliteArguments::default());
                 binder.0.reserve(count * width, 0);
-                rows.by_ref().take(count).for_each(|row| bind(&mut binder, row));
+                rows.by_ref()
+                    .take(count)
+                    .for_each(|row| bind(&mut binder, row));
                 // A missing value would silently become NULL.
                 assert_eq!(binder.0.len(), count * width, "{before}");
-                sqlx::query_with(AssertSqlSafe(sql.clone()), binder.0).execute(&mut self.db).await?;
+                sqlx::query_with(AssertSqlSafe(sql.clone()), binder.0)
+                    .execute(&mut self.db)
+                    .await?;
             }
         }
         Ok(())
     }
 
     /// Runs a statement that takes its ids from `json_each(?)`.
-    pub(super) async fn for_ids(&mut self, sql: &'static str, ids: impl IntoIterator<Item = u32>) -> Result<()> {
+    pub(super) async fn for_ids(
+        &mut self,
+        sql: &'static str,
+        ids: impl IntoIterator<Item = u32>,
+    ) -> Result<()> {
         let ids: Vec<u32> = ids.into_iter().collect();
         if !ids.is_empty() {
-            sqlx::query(sql).bind(id_list(&ids)).execute(&mut self.db).await?;
+            sqlx::query(sql)
+                .bind(id_list(&ids))
+                .execute(&mut self.db)
+                .await?;
         }
         Ok(())
     }

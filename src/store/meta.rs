@@ -30,13 +30,22 @@ pub(super) fn to_json(value: &impl Serialize) -> String {
 
 impl Store {
     pub async fn get<T: DeserializeOwned>(&mut self, key: Key) -> Result<Option<T>> {
-        let query = sqlx::query_scalar::<_, String>("SELECT value FROM meta WHERE key = ?").bind(format!("{key:?}"));
-        Ok(query.fetch_optional(&mut self.db).await?.as_deref().map(from_json::<Option<T>>).transpose()?.flatten())
+        let query = sqlx::query_scalar::<_, String>("SELECT value FROM meta WHERE key = ?")
+            .bind(format!("{key:?}"));
+        Ok(query
+            .fetch_optional(&mut self.db)
+            .await?
+            .as_deref()
+            .map(from_json::<Option<T>>)
+            .transpose()?
+            .flatten())
     }
 
     pub async fn set<T: Serialize>(&mut self, key: Key, value: Option<T>) -> Result<()> {
         self.begin().await?;
-        let query = sqlx::query("REPLACE INTO meta VALUES (?, ?)").bind(format!("{key:?}")).bind(to_json(&value));
+        let query = sqlx::query("REPLACE INTO meta VALUES (?, ?)")
+            .bind(format!("{key:?}"))
+            .bind(to_json(&value));
         query.execute(&mut self.db).await?;
         Ok(())
     }

@@ -31,13 +31,17 @@ static MIGRATOR: Migrator = sqlx::migrate!();
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("there is no database at {0}; start with `shillwatch run`, or name the data folder with --data")]
+    #[error(
+        "there is no database at {0}; start with `shillwatch run`, or name the data folder with --data"
+    )]
     Missing(PathBuf),
     #[error("{0} was written by a newer shillwatch, and is left untouched; upgrade shillwatch")]
     Newer(PathBuf),
     #[error("{0} is not a shillwatch database, and is left untouched")]
     Foreign(PathBuf),
-    #[error("model {0} cannot be used: {1}. Nothing was changed; choose another with `shillwatch models activate`")]
+    #[error(
+        "model {0} cannot be used: {1}. Nothing was changed; choose another with `shillwatch models activate`"
+    )]
     Model(u32, ModelFileError),
     #[error("the database is damaged ({0}); restore a backup")]
     Damaged(String),
@@ -53,7 +57,9 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 impl StoreError {
     fn code(&self) -> Option<u32> {
-        let Self::Sql(sqlx::Error::Database(error)) = self else { return None };
+        let Self::Sql(sqlx::Error::Database(error)) = self else {
+            return None;
+        };
         Some(error.code()?.parse::<u32>().ok()? & 0xff)
     }
 
@@ -81,7 +87,11 @@ pub struct Store {
 }
 
 fn options(path: &Path) -> SqliteConnectOptions {
-    SqliteConnectOptions::new().filename(path).foreign_keys(false).row_buffer_size(512).disable_statement_logging()
+    SqliteConnectOptions::new()
+        .filename(path)
+        .foreign_keys(false)
+        .row_buffer_size(512)
+        .disable_statement_logging()
 }
 
 impl Store {
@@ -90,30 +100,50 @@ impl Store {
         match path.metadata() {
             Ok(found) if found.len() > 0 => {}
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-                return Err(
-                    std::io::Error::new(error.kind(), format!("cannot open {}: {error}", path.display())).into()
-                );
+                return Err(std::io::Error::new(
+                    error.kind(),
+                    format!("cannot open {}: {error}", path.display()),
+                )
+                .into());
             }
             _ => return Ok(None),
         }
-        let mut db = options(path).read_only(true).busy_timeout(Duration::from_secs(20)).connect().await?;
-        let tables: Vec<String> = sqlx::query_scalar("SELECT name FROM sqlite_master").fetch_all(&mut db).await?;
+        let mut db = options(path)
+            .read_only(true)
+            .busy_timeout(Duration::from_secs(20))
+            .connect()
+            .await?;
+        let tables: Vec<String> = sqlx::query_scalar("SELECT name FROM sqlite_master")
+            .fetch_all(&mut db)
+            .await?;
         let has = |name: &str| tables.iter().any(|table| table == name);
         let version: Option<i64> = match has("_sqlx_migrations") {
-            true => sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&mut db).await?,
+            true => {
+                sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations")
+                    .fetch_one(&mut db)
+                    .await?
+            }
             false if tables.is_empty() => None,
             false => return Err(StoreError::Foreign(path.into())),
         };
         match version {
-            Some(version) if !MIGRATOR.version_exists(version) => Err(StoreError::Newer(path.into())),
+            Some(version) if !MIGRATOR.version_exists(version) => {
+                Err(StoreError::Newer(path.into()))
+            }
             Some(_) if !has("results") => Err(StoreError::Foreign(path.into())),
-            Some(_) => Ok(Some(Self { db, path: path.into(), in_transaction: false })),
+            Some(_) => Ok(Some(Self {
+                db,
+                path: path.into(),
+                in_transaction: false,
+            })),
             None => Ok(None),
         }
     }
 
     pub async fn open_reader(path: &Path) -> Result<Self> {
-        Self::open_existing(path).await?.ok_or_else(|| StoreError::Missing(path.into()))
+        Self::open_existing(path)
+            .await?
+            .ok_or_else(|| StoreError::Missing(path.into()))
     }
 
     /// The caller holds the data folder's write lock, and has made the file with the right permissions.
@@ -134,7 +164,11 @@ impl Store {
         if let Some(reader) = known {
             reader.db.close().await?;
         }
-        Ok(Self { db, path: path.into(), in_transaction: false })
+        Ok(Self {
+            db,
+            path: path.into(),
+            in_transaction: false,
+        })
     }
 
     async fn run(&mut self, sql: &'static str) -> Result<()> {
@@ -178,7 +212,9 @@ impl Store {
 
     /// Moves the log into the database and empties it. False if a reader still needs it.
     async fn empty_log(&mut self) -> Result<bool> {
-        let busy: i64 = sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&mut self.db).await?;
+        let busy: i64 = sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)")
+            .fetch_one(&mut self.db)
+            .await?;
         Ok(busy == 0)
     }
 
@@ -190,7 +226,9 @@ impl Store {
     /// Overwrites those traces, if that is due. False if a reader keeps old pages alive for now.
     pub async fn finish_scrub(&mut self) -> Result<bool> {
         self.commit().await?;
-        let Some(stage) = self.get(Key::Scrub).await? else { return Ok(true) };
+        let Some(stage) = self.get(Key::Scrub).await? else {
+            return Ok(true);
+        };
         if Scrub::Rewrite == stage {
             self.run("VACUUM").await?;
             self.set(Key::Scrub, Some(Scrub::EmptyLog)).await?;
@@ -205,7 +243,10 @@ impl Store {
 
     /// Writes a consistent copy into an empty file.
     pub async fn copy_into(&mut self, path: &str) -> Result<()> {
-        sqlx::query("VACUUM INTO ?").bind(path).execute(&mut self.db).await?;
+        sqlx::query("VACUUM INTO ?")
+            .bind(path)
+            .execute(&mut self.db)
+            .await?;
         Ok(())
     }
 
@@ -224,7 +265,10 @@ impl Store {
     }
 
     async fn run_built(&mut self, sql: String) -> Result<()> {
-        sqlx::query(AssertSqlSafe(sql)).persistent(false).execute(&mut self.db).await?;
+        sqlx::query(AssertSqlSafe(sql))
+            .persistent(false)
+            .execute(&mut self.db)
+            .await?;
         Ok(())
     }
 }
@@ -236,8 +280,14 @@ mod tests {
     #[tokio::test]
     async fn the_bundled_sqlite_has_the_wal_reset_fix() {
         let mut db = SqliteConnection::connect("sqlite::memory:").await.unwrap();
-        let version: String = sqlx::query_scalar("SELECT sqlite_version()").fetch_one(&mut db).await.unwrap();
-        let parts: Vec<u32> = version.split('.').map(|part| part.parse().unwrap()).collect();
+        let version: String = sqlx::query_scalar("SELECT sqlite_version()")
+            .fetch_one(&mut db)
+            .await
+            .unwrap();
+        let parts: Vec<u32> = version
+            .split('.')
+            .map(|part| part.parse().unwrap())
+            .collect();
         assert!(parts >= vec![3, 51, 3], "{version}");
     }
 }

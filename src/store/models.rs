@@ -41,9 +41,13 @@ impl Store {
         self.begin().await?;
         let model = run.model.map(|(model, _)| model);
         let card = model.map(Card::of);
-        let (spy, metrics) =
-            (card.as_ref().and_then(|card| card.spy), card.as_ref().and_then(|card| card.metrics.as_ref()));
-        let id: u32 = sqlx::query_scalar("SELECT coalesce(max(id), 0) + 1 FROM runs").fetch_one(&mut self.db).await?;
+        let (spy, metrics) = (
+            card.as_ref().and_then(|card| card.spy),
+            card.as_ref().and_then(|card| card.metrics.as_ref()),
+        );
+        let id: u32 = sqlx::query_scalar("SELECT coalesce(max(id), 0) + 1 FROM runs")
+            .fetch_one(&mut self.db)
+            .await?;
         self.write_rows(("INSERT INTO runs", 25, ""), [()], |b, ()| {
             let count = |count: Option<usize>| count.map(|count| count as i64);
             b.bind(id)
@@ -54,22 +58,36 @@ impl Store {
             b.bind(count(card.map(|c| c.known_fake)))
                 .bind(count(card.map(|c| c.known_genuine)))
                 .bind(count(card.map(|c| c.unlabelled)));
-            b.bind(count(spy.map(|spy| spy.reliably_fake))).bind(count(spy.map(|spy| spy.reliably_genuine)));
+            b.bind(count(spy.map(|spy| spy.reliably_fake)))
+                .bind(count(spy.map(|spy| spy.reliably_genuine)));
             b.bind(spy.and_then(|spy| spy.spies_accused).map(rounded))
                 .bind(model.map(|model| rounded(model.fake_share)));
             b.bind(card.and_then(|c| c.linear_c));
             b.bind(card.and_then(|c| c.c))
                 .bind(card.and_then(|c| c.gamma))
                 .bind(card.and_then(|c| c.options.as_ref()).map(to_json));
-            let figures = metrics.map(|m| [m.accuracy, m.precision, m.recall, m.f1, m.auc, m.caught, m.accused]);
+            let figures = metrics.map(|m| {
+                [
+                    m.accuracy,
+                    m.precision,
+                    m.recall,
+                    m.f1,
+                    m.auc,
+                    m.caught,
+                    m.accused,
+                ]
+            });
             (0..7).for_each(|at| _ = b.bind(figures.map(|figures| rounded(figures[at]))));
-            b.bind(run.signal_weights.map(to_json)).bind(run.builtin_digest.map(|digest| digest as i64));
+            b.bind(run.signal_weights.map(to_json))
+                .bind(run.builtin_digest.map(|digest| digest as i64));
         })
         .await?;
         if let Some((model, held_out)) = run.model {
             let terms = ("INSERT INTO model_terms", 3, "");
-            self.write_rows(terms, &model.terms, |b, term| _ = b.bind(id).bind(&term.text).bind(rounded(term.weight)))
-                .await?;
+            self.write_rows(terms, &model.terms, |b, term| {
+                _ = b.bind(id).bind(&term.text).bind(rounded(term.weight))
+            })
+            .await?;
             if run.builtin_digest.is_none() {
                 self.add_model_file(id, model, held_out).await?;
             }
@@ -84,16 +102,24 @@ impl Store {
     }
 
     async fn add_model_file(&mut self, id: u32, model: &Model, held_out: &HeldOut) -> Result<()> {
-        let mut scores: Vec<(u64, f32)> = held_out.iter().map(|(&print, &score)| (print, score)).collect();
+        let mut scores: Vec<(u64, f32)> = held_out
+            .iter()
+            .map(|(&print, &score)| (print, score))
+            .collect();
         scores.sort_unstable_by_key(|score| score.0);
         let scores = postcard::to_stdvec(&scores).expect("numbers serialise");
-        let insert =
-            sqlx::query("INSERT INTO model_files VALUES (?, ?, ?)").bind(id).bind(model.to_bytes()).bind(scores);
+        let insert = sqlx::query("INSERT INTO model_files VALUES (?, ?, ?)")
+            .bind(id)
+            .bind(model.to_bytes())
+            .bind(scores);
         insert.execute(&mut self.db).await?;
         // Held-back runs must not push out the models that a user may want to return to.
         let prune = "DELETE FROM model_files WHERE model IN (SELECT id FROM (SELECT id, state, \
             row_number() OVER (PARTITION BY kind, state = 'held_back' ORDER BY id DESC) AS age FROM runs) WHERE age > ? AND state <> 'active')";
-        sqlx::query(prune).bind(FILES_KEPT).execute(&mut self.db).await?;
+        sqlx::query(prune)
+            .bind(FILES_KEPT)
+            .execute(&mut self.db)
+            .await?;
         Ok(())
     }
 
@@ -108,7 +134,10 @@ impl Store {
         self.begin().await?;
         self.make_active(id).await?;
         let sql = "SELECT max(id) FROM runs WHERE id <= ? AND signal_weights IS NOT NULL";
-        let from: Option<u32> = sqlx::query_scalar(sql).bind(id).fetch_one(&mut self.db).await?;
+        let from: Option<u32> = sqlx::query_scalar(sql)
+            .bind(id)
+            .fetch_one(&mut self.db)
+            .await?;
         self.set(Key::WeightsFrom, from).await
     }
 
@@ -117,19 +146,33 @@ impl Store {
         let sql = "SELECT id, file, held_out FROM runs LEFT JOIN model_files ON model = id \
             WHERE (id = ?1 OR (?1 IS NULL AND state = 'active')) AND (file IS NOT NULL OR builtin_digest IS NOT NULL)";
         type Blob = Option<Vec<u8>>;
-        let row: Option<(u32, Blob, Blob)> = sqlx::query_as(sql).bind(id).fetch_optional(&mut self.db).await?;
-        let Some((id, file, scores)) = row else { return Ok(None) };
-        let decode = |(file, scores): (Vec<u8>, Vec<u8>)| {
-            let scores: Vec<(u64, f32)> = postcard::from_bytes(&scores).map_err(|_| ModelFileError::Damaged)?;
-            Ok((Arc::new(Model::from_bytes(&file)?), scores.into_iter().collect()))
+        let row: Option<(u32, Blob, Blob)> = sqlx::query_as(sql)
+            .bind(id)
+            .fetch_optional(&mut self.db)
+            .await?;
+        let Some((id, file, scores)) = row else {
+            return Ok(None);
         };
-        let model = file.zip(scores).map(decode).transpose().map_err(|error| StoreError::Model(id, error))?;
+        let decode = |(file, scores): (Vec<u8>, Vec<u8>)| {
+            let scores: Vec<(u64, f32)> =
+                postcard::from_bytes(&scores).map_err(|_| ModelFileError::Damaged)?;
+            Ok((
+                Arc::new(Model::from_bytes(&file)?),
+                scores.into_iter().collect(),
+            ))
+        };
+        let model = file
+            .zip(scores)
+            .map(decode)
+            .transpose()
+            .map_err(|error| StoreError::Model(id, error))?;
         Ok(Some(StoredModel { id, model }))
     }
 
     /// The row of the built-in model with this digest.
     pub async fn builtin_row(&mut self, digest: u64) -> Result<Option<u32>> {
-        let query = sqlx::query_scalar("SELECT id FROM runs WHERE builtin_digest = ?").bind(digest as i64);
+        let query =
+            sqlx::query_scalar("SELECT id FROM runs WHERE builtin_digest = ?").bind(digest as i64);
         Ok(query.fetch_optional(&mut self.db).await?)
     }
 
@@ -139,13 +182,21 @@ impl Store {
             sqlx::query_as("SELECT id, kind, trained FROM runs WHERE state = 'active'")
                 .fetch_optional(&mut self.db)
                 .await?;
-        let kind = |name: &str| [ModelKind::Adapted, ModelKind::Trained].into_iter().find(|kind| kind.as_str() == name);
+        let kind = |name: &str| {
+            [ModelKind::Adapted, ModelKind::Trained]
+                .into_iter()
+                .find(|kind| kind.as_str() == name)
+        };
         Ok(row.map(|(id, name, trained)| (id, kind(&name).unwrap_or(ModelKind::BuiltIn), trained)))
     }
 
     pub async fn signal_weights(&mut self) -> Result<SignalWeights> {
         let from: Option<u32> = self.get(Key::WeightsFrom).await?;
-        let query = sqlx::query_scalar::<_, String>("SELECT signal_weights FROM runs WHERE id = ?").bind(from);
-        query.fetch_optional(&mut self.db).await?.map_or(Ok(SignalWeights::default()), |weights| from_json(&weights))
+        let query = sqlx::query_scalar::<_, String>("SELECT signal_weights FROM runs WHERE id = ?")
+            .bind(from);
+        query
+            .fetch_optional(&mut self.db)
+            .await?
+            .map_or(Ok(SignalWeights::default()), |weights| from_json(&weights))
     }
 }

@@ -69,7 +69,11 @@ impl Store {
     }
 
     /// Ranked by a cautious estimate of the flagged share, so that one flag among two reviews does not come first.
-    pub async fn items_by_concern(&mut self, filter: &Filter, count: usize) -> Result<Vec<ItemRow>> {
+    pub async fn items_by_concern(
+        &mut self,
+        filter: &Filter,
+        count: usize,
+    ) -> Result<Vec<ItemRow>> {
         let sql = format!(
             "SELECT * FROM items WHERE {{}} ORDER BY (likely_fake + 0.2 * suspicious) / (reviews + 20) DESC, item LIMIT {count}"
         );
@@ -79,29 +83,41 @@ impl Store {
     pub async fn riskiest(&mut self, filter: &Filter, count: usize) -> Result<Vec<StoredReview>> {
         let flagged = "label IS NULL AND verdict IN ('likely_fake', 'suspicious')";
         self.reviews_from(
-            &format!("SELECT id FROM results WHERE {{}} AND {flagged} ORDER BY risk DESC LIMIT {count}"),
+            &format!(
+                "SELECT id FROM results WHERE {{}} AND {flagged} ORDER BY risk DESC LIMIT {count}"
+            ),
             filter,
         )
         .await
     }
 
     /// The largest campaigns that touch the filter's reviews, and how many there are in all.
-    pub async fn campaigns(&mut self, filter: &Filter, count: usize, copies: usize) -> Result<(Vec<Campaign>, usize)> {
+    pub async fn campaigns(
+        &mut self,
+        filter: &Filter,
+        count: usize,
+        copies: usize,
+    ) -> Result<(Vec<Campaign>, usize)> {
         let sql = "SELECT campaign FROM results WHERE {} AND campaign IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1";
         let ids: Vec<(u32,)> = self.filtered(sql, filter).await?;
         let mut campaigns = Vec::new();
         for (id,) in ids.iter().take(count) {
             let query = sqlx::query_as("SELECT * FROM campaigns WHERE id = ?").bind(id);
             let mut campaign: Campaign = query.fetch_one(&mut self.db).await?;
-            let members =
-                format!("SELECT id FROM results WHERE campaign = {id} ORDER BY ({{}}) DESC, posted, id LIMIT {copies}");
+            let members = format!(
+                "SELECT id FROM results WHERE campaign = {id} ORDER BY ({{}}) DESC, posted, id LIMIT {copies}"
+            );
             campaign.copies = self.reviews_from(&members, filter).await?;
             campaigns.push(campaign);
         }
         Ok((campaigns, ids.len()))
     }
 
-    async fn reviews_from(&mut self, select_ids: &str, filter: &Filter) -> Result<Vec<StoredReview>> {
+    async fn reviews_from(
+        &mut self,
+        select_ids: &str,
+        filter: &Filter,
+    ) -> Result<Vec<StoredReview>> {
         let mut reviews = Vec::new();
         for (id,) in self.filtered::<(u32,)>(select_ids, filter).await? {
             reviews.extend(self.review(ReviewId(id)).await?);

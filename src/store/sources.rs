@@ -87,9 +87,18 @@ impl Source {
     /// The path as the views show it, with bytes that are not UTF-8 spelled `\xE9`.
     pub fn display(path: &Path) -> String {
         let spell = |chunk: std::str::Utf8Chunk| {
-            chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| format!("{text}\\x{byte:02X}"))
+            chunk
+                .invalid()
+                .iter()
+                .fold(chunk.valid().to_owned(), |text, byte| {
+                    format!("{text}\\x{byte:02X}")
+                })
         };
-        path.as_os_str().as_bytes().utf8_chunks().map(spell).collect()
+        path.as_os_str()
+            .as_bytes()
+            .utf8_chunks()
+            .map(spell)
+            .collect()
     }
 }
 
@@ -106,29 +115,67 @@ pub struct FileRow {
 
 impl Store {
     pub async fn load_sources(&mut self) -> Result<Vec<Source>> {
-        type Columns = (u32, String, FileState, Option<String>, Option<String>, Location, Option<String>, bool, String);
-        let sql =
-            "SELECT id, path, state, error, note, location, archived, published, tracking FROM sources ORDER BY id";
-        let source = |(id, path, state, error, note, location, archived, published, tracking): Columns| {
-            let mut tracking: Tracking = from_json(&tracking)?;
-            let path = tracking.raw_path.take().map_or(path.into(), |raw| OsString::from_vec(raw).into());
-            Ok(Source { id: SourceId(id), path, state, error, note, location, archived, published, tracking })
-        };
-        sqlx::query_as(sql).fetch_all(&mut self.db).await?.into_iter().map(source).collect()
+        type Columns = (
+            u32,
+            String,
+            FileState,
+            Option<String>,
+            Option<String>,
+            Location,
+            Option<String>,
+            bool,
+            String,
+        );
+        let sql = "SELECT id, path, state, error, note, location, archived, published, tracking FROM sources ORDER BY id";
+        let source =
+            |(id, path, state, error, note, location, archived, published, tracking): Columns| {
+                let mut tracking: Tracking = from_json(&tracking)?;
+                let path = tracking
+                    .raw_path
+                    .take()
+                    .map_or(path.into(), |raw| OsString::from_vec(raw).into());
+                Ok(Source {
+                    id: SourceId(id),
+                    path,
+                    state,
+                    error,
+                    note,
+                    location,
+                    archived,
+                    published,
+                    tracking,
+                })
+            };
+        sqlx::query_as(sql)
+            .fetch_all(&mut self.db)
+            .await?
+            .into_iter()
+            .map(source)
+            .collect()
     }
 
     pub async fn write_sources(&mut self, sources: Vec<&Source>) -> Result<()> {
         self.begin().await?;
         let now = format!("{:.0}", jiff::Timestamp::now());
         self.write_rows(("REPLACE INTO sources", 10, ""), sources, |b, source| {
-            let raw_path = source.path.to_str().is_none().then(|| source.path.as_os_str().as_bytes().to_vec());
+            let raw_path = source
+                .path
+                .to_str()
+                .is_none()
+                .then(|| source.path.as_os_str().as_bytes().to_vec());
             b.bind(source.id.0)
                 .bind(Source::display(&source.path))
                 .bind(source.state)
                 .bind(&source.error)
                 .bind(&source.note);
-            b.bind(source.location).bind(&source.archived).bind(source.published).bind(&now);
-            b.bind(to_json(&Tracking { raw_path, ..source.tracking.clone() }));
+            b.bind(source.location)
+                .bind(&source.archived)
+                .bind(source.published)
+                .bind(&now);
+            b.bind(to_json(&Tracking {
+                raw_path,
+                ..source.tracking.clone()
+            }));
         })
         .await
     }
@@ -136,7 +183,9 @@ impl Store {
     /// Forgets the skipped records after `kept`, which are about to be read again.
     pub async fn drop_skips(&mut self, source: SourceId, kept: u64) -> Result<()> {
         self.begin().await?;
-        let query = sqlx::query("DELETE FROM skips WHERE source = ? AND record > ?").bind(source.0).bind(kept as i64);
+        let query = sqlx::query("DELETE FROM skips WHERE source = ? AND record > ?")
+            .bind(source.0)
+            .bind(kept as i64);
         query.execute(&mut self.db).await?;
         Ok(())
     }
@@ -144,7 +193,10 @@ impl Store {
     /// The rows of these paths, in order of path.
     pub async fn files(&mut self, paths: &[String]) -> Result<Vec<FileRow>> {
         let sql = "SELECT path, state, added, repeated, skipped, error FROM files WHERE path IN (SELECT value FROM json_each(?)) ORDER BY path";
-        Ok(sqlx::query_as(sql).bind(to_json(&paths)).fetch_all(&mut self.db).await?)
+        Ok(sqlx::query_as(sql)
+            .bind(to_json(&paths))
+            .fetch_all(&mut self.db)
+            .await?)
     }
 
     /// The failed files that are still in the inbox, each with its message.
@@ -157,6 +209,10 @@ impl Store {
     pub async fn finished_sizes(&mut self) -> Result<foldhash::HashMap<String, u64>> {
         let sql = "SELECT json_group_object(path, tracking ->> '$.stamp.size') FROM sources \
             WHERE location = 'inbox' AND published AND state <> 'reading'";
-        from_json(&sqlx::query_scalar::<_, String>(sql).fetch_one(&mut self.db).await?)
+        from_json(
+            &sqlx::query_scalar::<_, String>(sql)
+                .fetch_one(&mut self.db)
+                .await?,
+        )
     }
 }

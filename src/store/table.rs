@@ -102,8 +102,14 @@ impl Store {
         mut each: impl FnMut(Vec<Cell>) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let (source, values) = listing.source();
-        let sql = AssertSqlSafe(format!("SELECT {} FROM {source}", listing.columns().join(", ")));
-        let mut rows = values.into_iter().fold(sqlx::query(sql), |query, value| query.bind(value)).fetch(&mut self.db);
+        let sql = AssertSqlSafe(format!(
+            "SELECT {} FROM {source}",
+            listing.columns().join(", ")
+        ));
+        let mut rows = values
+            .into_iter()
+            .fold(sqlx::query(sql), |query, value| query.bind(value))
+            .fetch(&mut self.db);
         while let Some(row) = rows.try_next().await.map_err(StoreError::from)? {
             let cells: Result<Vec<Cell>> = (0..row.len()).map(|at| Ok(cell(&row, at)?)).collect();
             each(cells?)?;

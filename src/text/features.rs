@@ -34,11 +34,30 @@ pub(super) fn by_token(tokens: &[Token]) -> impl Iterator<Item = [Feature; 4]> {
         let [before, previous] = std::mem::replace(earlier, [earlier[1], token.hash]);
         let pair = mix(previous.into(), token.hash.into());
         // A long word's prefix; a character's triple; else the pair that skips one token.
-        let reach = mix(u64::from(before) << 32, if token.kind == Kind::Character { pair } else { token.hash }.into());
-        let wider = std::hint::select_unpredictable(token.prefix == 0, reach, token.prefix.rotate_left(16));
-        let spelling = token.hash.wrapping_mul(0x9e37_79b1).rotate_left(token.spelling.into());
+        let reach = mix(
+            u64::from(before) << 32,
+            if token.kind == Kind::Character {
+                pair
+            } else {
+                token.hash
+            }
+            .into(),
+        );
+        let wider =
+            std::hint::select_unpredictable(token.prefix == 0, reach, token.prefix.rotate_left(16));
+        let spelling = token
+            .hash
+            .wrapping_mul(0x9e37_79b1)
+            .rotate_left(token.spelling.into());
         Some([
-            Feature::new(token.hash, if token.kind == Kind::Mark { OTHER } else { WORD }),
+            Feature::new(
+                token.hash,
+                if token.kind == Kind::Mark {
+                    OTHER
+                } else {
+                    WORD
+                },
+            ),
             Feature::new(pair, PAIR),
             Feature::new(wider, OTHER),
             Feature::new(spelling, OTHER).only_if(token.spelling != 0),
@@ -57,7 +76,12 @@ pub(super) struct FeatureSet {
 
 impl Default for FeatureSet {
     fn default() -> Self {
-        Self { buffer: Vec::new(), count: 0, stamps: Box::new([0; 1 << 16]), stamp: 0 }
+        Self {
+            buffer: Vec::new(),
+            count: 0,
+            stamps: Box::new([0; 1 << 16]),
+            stamp: 0,
+        }
     }
 }
 
@@ -82,7 +106,9 @@ impl FeatureSet {
             for feature in features {
                 // Written always and kept sometimes: a branch here would be unpredictable.
                 buffer[count] = feature;
-                count += usize::from(std::mem::replace(&mut stamps[(feature.0 >> 16) as usize], stamp) != stamp);
+                count += usize::from(
+                    std::mem::replace(&mut stamps[(feature.0 >> 16) as usize], stamp) != stamp,
+                );
             }
         }
         self.count = count;

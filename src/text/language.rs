@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::tokens::{Kind, Tokens, hash_word};
 
 /// Model files store the position in this list: add at the end only.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub enum Language {
     /// No telling words, as in "Great location, friendly staff".
     #[default]
@@ -39,20 +41,62 @@ pub enum Language {
 use Language::*;
 
 const COMMON_WORDS: [(Language, &str); 14] = [
-    (English, "the and was were is to of for with it we our very but not this that had at my you they are in a i"),
-    (French, "le les et est très des du une pour dans nous pas avec était au qui il sont bien la de un à l mais"),
-    (German, "und der die das ist war sehr nicht mit ein eine für zu wir auch im es den auf waren gut sind in aber"),
-    (Italian, "il e è di che per molto non della con una un la le sono anche ma era nel alla ottima gli del in"),
-    (Spanish, "el y muy los las que es en con para una del por pero no la de un lo está estaba fue todo habitación"),
-    (Romanian, "si foarte este in cu nu pentru fost din sunt dar mai care pe la de un o ul au am era ca"),
-    (Turkish, "ve bir çok için bu ama daha iyi güzel otel oda yok değil gibi her olarak da de ile temiz biraz"),
-    (Russian, "и в не на очень с что но все было есть для это отель из был были как к номер от"),
-    (Portuguese, "o e muito não com uma um os do da em foi é que para de no na mas bom boa são quarto ótimo"),
-    (Dutch, "het een en van is niet zeer met voor op te zijn erg maar ook dat de heel goed kamer er wij"),
-    (Polish, "w na nie z się jest bardzo do że ale był było dla od jak oraz pokój"),
-    (Indonesian, "dan yang di tidak sangat dengan untuk ada saya ini itu juga dari ke bagus tapi sudah"),
-    (Scandinavian, "och og är er att det som på med för til inte ikke var mycket meget vi jeg jag av en et"),
-    (Ukrainian, "і та дуже що це було був є для з але від як готель в не на"),
+    (
+        English,
+        "the and was were is to of for with it we our very but not this that had at my you they are in a i",
+    ),
+    (
+        French,
+        "le les et est très des du une pour dans nous pas avec était au qui il sont bien la de un à l mais",
+    ),
+    (
+        German,
+        "und der die das ist war sehr nicht mit ein eine für zu wir auch im es den auf waren gut sind in aber",
+    ),
+    (
+        Italian,
+        "il e è di che per molto non della con una un la le sono anche ma era nel alla ottima gli del in",
+    ),
+    (
+        Spanish,
+        "el y muy los las que es en con para una del por pero no la de un lo está estaba fue todo habitación",
+    ),
+    (
+        Romanian,
+        "si foarte este in cu nu pentru fost din sunt dar mai care pe la de un o ul au am era ca",
+    ),
+    (
+        Turkish,
+        "ve bir çok için bu ama daha iyi güzel otel oda yok değil gibi her olarak da de ile temiz biraz",
+    ),
+    (
+        Russian,
+        "и в не на очень с что но все было есть для это отель из был были как к номер от",
+    ),
+    (
+        Portuguese,
+        "o e muito não com uma um os do da em foi é que para de no na mas bom boa são quarto ótimo",
+    ),
+    (
+        Dutch,
+        "het een en van is niet zeer met voor op te zijn erg maar ook dat de heel goed kamer er wij",
+    ),
+    (
+        Polish,
+        "w na nie z się jest bardzo do że ale był było dla od jak oraz pokój",
+    ),
+    (
+        Indonesian,
+        "dan yang di tidak sangat dengan untuk ada saya ini itu juga dari ke bagus tapi sudah",
+    ),
+    (
+        Scandinavian,
+        "och og är er att det som på med för til inte ikke var mycket meget vi jeg jag av en et",
+    ),
+    (
+        Ukrainian,
+        "і та дуже що це було був є для з але від як готель в не на",
+    ),
 ];
 
 const WORDS_CONSULTED: usize = 60;

@@ -46,7 +46,11 @@ impl Analyzer {
     pub fn read(&mut self, text: &str) {
         self.tokens.read(text);
         let (words, print) = self.tokens.count_and_print();
-        self.shape = Shape { language: Language::of(&self.tokens), words, print };
+        self.shape = Shape {
+            language: Language::of(&self.tokens),
+            words,
+            print,
+        };
         self.features.collect(self.tokens.list());
     }
 
@@ -79,7 +83,9 @@ impl Analyzer {
     /// For each token: its span, and the features that end at it. The second feature reaches back one token.
     pub fn features_by_token(&self) -> impl Iterator<Item = (Range<usize>, [Feature; 4])> {
         let list = self.tokens.list();
-        list.iter().map(|token| token.span()).zip(features::by_token(list))
+        list.iter()
+            .map(|token| token.span())
+            .zip(features::by_token(list))
     }
 }
 

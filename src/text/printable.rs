@@ -8,7 +8,11 @@ fn is_unsafe(c: char) -> bool {
 
 /// Replaces escape codes and direction overrides with spaces; keeps line breaks.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.contains(is_unsafe) { text.replace(is_unsafe, " ").into() } else { text.into() }
+    if text.contains(is_unsafe) {
+        text.replace(is_unsafe, " ").into()
+    } else {
+        text.into()
+    }
 }
 
 pub fn one_line(text: &str) -> String {

@@ -15,7 +15,9 @@ pub struct Sketch([u8; SIZE]);
 const MULTIPLIERS: [[i16; SIZE]; 2] = {
     let (mut table, mut state, mut n) = ([[0; SIZE]; 2], 1u64, 0);
     while n < 2 * SIZE {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         table[n / SIZE][n % SIZE] = (state >> 48) as i16 | 1;
         n += 1;
     }
@@ -47,12 +49,21 @@ impl Sketch {
 
     /// The first eight bands take neighbouring bytes, the other eight every eighth byte.
     pub fn band(&self, band: usize) -> u32 {
-        let (first, step) = if band < 8 { (band * 4, 1) } else { (band - 8, 8) };
+        let (first, step) = if band < 8 {
+            (band * 4, 1)
+        } else {
+            (band - 8, 8)
+        };
         u32::from_le_bytes(std::array::from_fn(|n| self.0[(first + n * step) % SIZE]))
     }
 
     fn agreeing(&self, other: &Self) -> usize {
-        self.0.iter().zip(&other.0).map(|(a, b)| u8::from(a == b)).sum::<u8>().into()
+        self.0
+            .iter()
+            .zip(&other.0)
+            .map(|(a, b)| u8::from(a == b))
+            .sum::<u8>()
+            .into()
     }
 
     pub fn is_near(&self, other: &Self) -> bool {

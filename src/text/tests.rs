@@ -12,10 +12,19 @@ fn read(text: &str) -> Analyzer {
 
 fn digest(text: &str) -> u64 {
     let analyzer = read(text);
-    let features: Vec<u8> = analyzer.features().iter().flat_map(|feature| feature.0.to_le_bytes()).collect();
+    let features: Vec<u8> = analyzer
+        .features()
+        .iter()
+        .flat_map(|feature| feature.0.to_le_bytes())
+        .collect();
     let sketch = analyzer.sketch();
     xxhash_rust::xxh3::xxh3_64(
-        &[&features, bytemuck::bytes_of(&sketch), &analyzer.shape().print.to_le_bytes()].concat(),
+        &[
+            &features,
+            bytemuck::bytes_of(&sketch),
+            &analyzer.shape().print.to_le_bytes(),
+        ]
+        .concat(),
     )
 }
 
@@ -27,7 +36,10 @@ fn tokens_features_and_sketches_have_their_golden_values() {
         "We LOVED the Harbour Inn's 2 rooms - uncharacteristically quiet, $120!",
         "Cameră curată și très calme. Номер чистый. 房间很干净 방이 깨끗해요",
     ];
-    assert_eq!(texts.map(digest), [6593604484749141861, 9586059148246828115]);
+    assert_eq!(
+        texts.map(digest),
+        [6593604484749141861, 9586059148246828115]
+    );
 }
 
 #[test]
@@ -40,11 +52,26 @@ fn typography_changes_no_feature() {
 #[test]
 fn languages_are_told_apart() {
     let cases = [
-        ("The room was clean and we slept well in it", Language::English),
-        ("La chambre était très propre et nous avons bien dormi", Language::French),
-        ("La habitación estaba muy limpia y el personal fue amable", Language::Spanish),
-        ("O quarto é muito limpo e os funcionários são simpáticos", Language::Portuguese),
-        ("Номер был очень чистый и все было хорошо", Language::Russian),
+        (
+            "The room was clean and we slept well in it",
+            Language::English,
+        ),
+        (
+            "La chambre était très propre et nous avons bien dormi",
+            Language::French,
+        ),
+        (
+            "La habitación estaba muy limpia y el personal fue amable",
+            Language::Spanish,
+        ),
+        (
+            "O quarto é muito limpo e os funcionários são simpáticos",
+            Language::Portuguese,
+        ),
+        (
+            "Номер был очень чистый и все было хорошо",
+            Language::Russian,
+        ),
         ("房间很干净，服务也很好", Language::Chinese),
         ("部屋はとても綺麗でした", Language::Japanese),
         ("Great location friendly staff", Language::Undetermined),
@@ -56,7 +83,11 @@ fn languages_are_told_apart() {
 
 #[test]
 fn stemming_joins_the_forms_of_a_word() {
-    let [mut a, mut b] = ["we were walking to the stations", "we were walked to the station"].map(read);
+    let [mut a, mut b] = [
+        "we were walking to the stations",
+        "we were walked to the station",
+    ]
+    .map(read);
     assert_ne!(a.features(), b.features());
     a.stem();
     b.stem();

@@ -11,7 +11,8 @@ use wide::u8x16;
 /// Only this much of a text is read: about 2,000 words, far more than a verdict needs.
 pub(super) const MAX_BYTES: usize = 12_000;
 const BLOCK: usize = 64;
-const PADDING: &str = "                                                                                ";
+const PADDING: &str =
+    "                                                                                ";
 const STEM_CHARS: usize = 4;
 const LOWER_CASE: u128 = u128::from_le_bytes([0x20; 16]);
 
@@ -79,7 +80,10 @@ fn load(bytes: &[u8], at: usize) -> [u8; 16] {
 
 fn within(bytes: u8x16, low: u8, high: u8) -> u32 {
     let shifted = bytes - u8x16::splat(low);
-    shifted.min(u8x16::splat(high - low)).simd_eq(shifted).to_bitmask()
+    shifted
+        .min(u8x16::splat(high - low))
+        .simd_eq(shifted)
+        .to_bitmask()
 }
 
 /// One bit for each byte that is a letter, a digit or not ASCII.
@@ -132,7 +136,8 @@ impl Tokens {
         } else {
             self.padded.extend(text.nfkc());
         }
-        self.padded.truncate(self.padded.floor_char_boundary(MAX_BYTES));
+        self.padded
+            .truncate(self.padded.floor_char_boundary(MAX_BYTES));
         self.padded.push_str(PADDING);
     }
 
@@ -147,7 +152,11 @@ impl Tokens {
         }
         let length = run.max(1);
         let packed = (u128::from_le_bytes(raw) | LOWER_CASE) & KEEP[length];
-        let packed = if raw[0].is_ascii_digit() { number(length) } else { packed };
+        let packed = if raw[0].is_ascii_digit() {
+            number(length)
+        } else {
+            packed
+        };
         let upper = within(bytes, b'A', b'Z') & inside;
         self.list.push(Token {
             hash: hash_packed(packed),
@@ -175,15 +184,32 @@ impl Tokens {
                 spelling |= u8::from(bare != lower) << 2;
                 word.push(bare);
                 letters += 1;
-                prefix_end = if letters == STEM_CHARS { word.len() } else { prefix_end };
+                prefix_end = if letters == STEM_CHARS {
+                    word.len()
+                } else {
+                    prefix_end
+                };
                 continue;
             }
             if letters > 0 {
-                let numeric = word.starts_with(|c: char| c.is_ascii_digit()).then(|| hash_packed(number(letters)));
+                let numeric = word
+                    .starts_with(|c: char| c.is_ascii_digit())
+                    .then(|| hash_packed(number(letters)));
                 let hash_of = |part| numeric.unwrap_or_else(|| hash_word(part));
-                let prefix = if letters > STEM_CHARS { hash_of(&word[..prefix_end]) } else { 0 };
+                let prefix = if letters > STEM_CHARS {
+                    hash_of(&word[..prefix_end])
+                } else {
+                    0
+                };
                 let (start, end) = (from as u16, at as u16);
-                list.push(Token { hash: hash_of(word), prefix, start, end, kind: Kind::Word, spelling });
+                list.push(Token {
+                    hash: hash_of(word),
+                    prefix,
+                    start,
+                    end,
+                    kind: Kind::Word,
+                    spelling,
+                });
                 word.clear();
                 (letters, spelling) = (0, 0);
             }
@@ -193,14 +219,26 @@ impl Tokens {
             from = at + c.len_utf8();
             if let Some(kind) = class {
                 let hash = hash_word(plain_mark(c).encode_utf8(&mut [0; 4]));
-                let spaced = kind == Kind::Character && list.last().is_some_and(|last| usize::from(last.end) != at);
-                list.push(Token { hash, prefix: 0, start: at as u16, end: from as u16, kind, spelling: spaced.into() });
+                let spaced = kind == Kind::Character
+                    && list.last().is_some_and(|last| usize::from(last.end) != at);
+                list.push(Token {
+                    hash,
+                    prefix: 0,
+                    start: at as u16,
+                    end: from as u16,
+                    kind,
+                    spelling: spaced.into(),
+                });
             }
         }
     }
 
     pub fn stem(&mut self, stemmer: &Stemmer) {
-        for token in self.list.iter_mut().filter(|token| token.kind == Kind::Word) {
+        for token in self
+            .list
+            .iter_mut()
+            .filter(|token| token.kind == Kind::Word)
+        {
             let word = &self.padded[token.span()];
             if !word.starts_with(|c: char| c.is_ascii_digit()) {
                 token.hash = hash_word(&stemmer.stem(&word.to_lowercase()));
@@ -211,7 +249,10 @@ impl Tokens {
     pub fn count_and_print(&self) -> (u32, u64) {
         let (halves, print) = self.list.iter().fold((0, 0u64), |(halves, print), token| {
             let spread = u64::from(token.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            (halves + token.kind as u32, print.rotate_left(5).wrapping_add(spread))
+            (
+                halves + token.kind as u32,
+                print.rotate_left(5).wrapping_add(spread),
+            )
         });
         (halves / 2, print)
     }

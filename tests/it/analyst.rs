@@ -12,12 +12,19 @@ const GUSHING: &str = "My recent stay at this luxurious hotel was an absolutely 
 
 fn sample() -> Site {
     let site = Site::new();
-    site.ok(&["run", "--once", repository("examples/reviews.csv").to_str().unwrap()]);
+    site.ok(&[
+        "run",
+        "--once",
+        repository("examples/reviews.csv").to_str().unwrap(),
+    ]);
     site
 }
 
 fn score(site: &Site, texts: &[&str]) -> Vec<serde_json::Value> {
-    let rows: Vec<_> = texts.iter().map(|text| serde_json::json!({"text": text})).collect();
+    let rows: Vec<_> = texts
+        .iter()
+        .map(|text| serde_json::json!({"text": text}))
+        .collect();
     fs::write(site.path("texts.json"), serde_json::to_vec(&rows).unwrap()).unwrap();
     site.json(&["score", "texts.json"])
 }
@@ -26,14 +33,23 @@ fn score(site: &Site, texts: &[&str]) -> Vec<serde_json::Value> {
 fn it_abstains_rather_than_guess() {
     let cases = [
         ("Nice hotel", "too short"),
-        ("O quarto do hotel é muito limpo e os funcionários são muito simpáticos com os hóspedes", "language"),
+        (
+            "O quarto do hotel é muito limpo e os funcionários são muito simpáticos com os hóspedes",
+            "language",
+        ),
         (
             "Huone oli siisti mutta aamiainen valitettavasti kylmä koko hotellivierailumme ajan joka päivä",
             "too few of these words",
         ),
-        (&format!("(Translated by Google) {GUSHING} (Original) Muy bien"), "machine translation"),
+        (
+            &format!("(Translated by Google) {GUSHING} (Original) Muy bien"),
+            "machine translation",
+        ),
     ];
-    for (row, (_, reason)) in score(&Site::new(), &cases.map(|case| case.0)).iter().zip(cases) {
+    for (row, (_, reason)) in score(&Site::new(), &cases.map(|case| case.0))
+        .iter()
+        .zip(cases)
+    {
         assert!(
             row["verdict"] == "unscored"
                 && row["text_score"].is_null()
@@ -52,16 +68,32 @@ fn typography_changes_no_score_and_a_cut_is_named() {
             .collect();
     let rows = score(&Site::new(), &[plain, &fancy, &format!("{plain}...More")]);
     assert!(rows[0]["text_score"].is_f64() && rows[0]["text_score"] == rows[1]["text_score"]);
-    assert!(rows[2]["reason"].as_str().unwrap().contains("cut the text off"));
+    assert!(
+        rows[2]["reason"]
+            .as_str()
+            .unwrap()
+            .contains("cut the text off")
+    );
 }
 
 #[test]
 fn a_flag_names_its_model_and_phrases_and_explain_shows_them() {
     let site = Site::new();
     let row = &score(&site, &[GUSHING])[0];
-    assert!(row["verdict"] == "likely_fake" && row["reason"].as_str().unwrap().contains("built-in model"));
-    let phrase = row["reason"].as_str().unwrap().split(['“', '”']).nth(1).unwrap();
-    assert!(site.ok(&["explain", "--text", GUSHING]).contains(&format!("[+{phrase}+]")));
+    assert!(
+        row["verdict"] == "likely_fake"
+            && row["reason"].as_str().unwrap().contains("built-in model")
+    );
+    let phrase = row["reason"]
+        .as_str()
+        .unwrap()
+        .split(['“', '”'])
+        .nth(1)
+        .unwrap();
+    assert!(
+        site.ok(&["explain", "--text", GUSHING])
+            .contains(&format!("[+{phrase}+]"))
+    );
     assert_eq!(site.json(&["terms", "--limit", "3"]).len(), 6);
     assert!(!site.path("data").exists());
 }
@@ -69,17 +101,27 @@ fn a_flag_names_its_model_and_phrases_and_explain_shows_them() {
 #[test]
 fn the_built_in_model_alone_accuses_no_one_outside_hotels() {
     let site = Site::new();
-    let text = GUSHING.replace("stay at", "time with").replace("hotel", "app").replace("rooms", "menus");
+    let text = GUSHING
+        .replace("stay at", "time with")
+        .replace("hotel", "app")
+        .replace("rooms", "menus");
     site.drop("apps.csv", format!("text\n\"{text}\"\n"));
     site.once();
     assert_eq!(site.value("SELECT verdict FROM results"), "suspicious");
-    assert!(site.value("SELECT error FROM files").contains("hotel reviews"));
+    assert!(
+        site.value("SELECT error FROM files")
+            .contains("hotel reviews")
+    );
 }
 
 #[test]
 fn score_reads_standard_input_and_stores_nothing() {
     let site = Site::new();
-    fs::write(site.path("a.csv"), csv(1, 2000) + &Writer::new(1).rows(1, 20)).unwrap();
+    fs::write(
+        site.path("a.csv"),
+        csv(1, 2000) + &Writer::new(1).rows(1, 20),
+    )
+    .unwrap();
     let output = site
         .command(&["score", "-", "--format", "csv"])
         .stdin(fs::File::open(site.path("a.csv")).unwrap())
@@ -96,11 +138,13 @@ fn score_reads_standard_input_and_stores_nothing() {
 
 #[test]
 fn hostile_text_stays_text_everywhere() {
-    const HOSTILE: &str =
-        "=cmd|' /C calc'!A0 <script>alert(1)</script><svg onload=alert(1)> \x1b[2J'); DROP TABLE reviews;--";
+    const HOSTILE: &str = "=cmd|' /C calc'!A0 <script>alert(1)</script><svg onload=alert(1)> \x1b[2J'); DROP TABLE reviews;--";
     let site = Site::new();
     let row = |n| serde_json::json!({"hotel": HOSTILE, "author": format!("{HOSTILE}{n}"), "title": HOSTILE, "text": format!("{HOSTILE} {GUSHING}")});
-    site.drop("\x1b[2J.json", serde_json::to_vec(&[row(1), row(2)]).unwrap());
+    site.drop(
+        "\x1b[2J.json",
+        serde_json::to_vec(&[row(1), row(2)]).unwrap(),
+    );
     let printed = [
         site.once(),
         site.ok(&["explain", "1"]),
@@ -110,13 +154,27 @@ fn hostile_text_stays_text_everywhere() {
     assert!(printed.iter().all(|text| !text.contains('\x1b')));
     let html = site.ok(&["report", "-"]);
     assert!(
-        html.contains("alert") && !html.contains("<script") && !html.contains("<svg onload") && !html.contains("://")
+        html.contains("alert")
+            && !html.contains("<script")
+            && !html.contains("<svg onload")
+            && !html.contains("://")
     );
-    assert!(printed[3].starts_with('\u{feff}') && printed[3].contains("\"'=cmd") && !printed[3].contains("\"=cmd"));
-    assert!(site.value("SELECT text FROM results LIMIT 1").starts_with(HOSTILE));
+    assert!(
+        printed[3].starts_with('\u{feff}')
+            && printed[3].contains("\"'=cmd")
+            && !printed[3].contains("\"=cmd")
+    );
+    assert!(
+        site.value("SELECT text FROM results LIMIT 1")
+            .starts_with(HOSTILE)
+    );
     site.ok(&["export", "out.xlsx"]);
     let mut workbook: calamine::Xlsx<_> = calamine::open_workbook(site.path("out.xlsx")).unwrap();
-    assert!(calamine::Reader::worksheet_formula(&mut workbook, "results").unwrap().is_empty());
+    assert!(
+        calamine::Reader::worksheet_formula(&mut workbook, "results")
+            .unwrap()
+            .is_empty()
+    );
 }
 
 #[test]
@@ -141,7 +199,10 @@ fn the_report_has_every_section_and_can_be_narrowed() {
             && !one.contains("<td>Copper Fox Hotel")
             && html.contains("<td>Copper Fox Hotel")
     );
-    assert!(site.fails(&["report", "--item", "Nowhere"]).contains("no such reviews"));
+    assert!(
+        site.fails(&["report", "--item", "Nowhere"])
+            .contains("no such reviews")
+    );
 }
 
 #[test]
@@ -159,8 +220,13 @@ fn an_export_is_filtered_and_comes_back_as_rulings() {
         "2024-12-31",
     ];
     let matching = "SELECT count(*) FROM results WHERE verdict IN ('likely_fake', 'suspicious') AND item = 'Copper Fox Hotel' AND posted BETWEEN '2024-05' AND '2025'";
-    assert!(site.number(matching) > 0.0 && site.json(&filter).len() as f64 == site.number(matching));
-    let sheet = site.ok(&["export"]).replace("\n1,,", "\n1,Fake,").replace("\n3,,", "\n3,genuine,");
+    assert!(
+        site.number(matching) > 0.0 && site.json(&filter).len() as f64 == site.number(matching)
+    );
+    let sheet = site
+        .ok(&["export"])
+        .replace("\n1,,", "\n1,Fake,")
+        .replace("\n3,,", "\n3,genuine,");
     fs::write(site.path("sheet.csv"), &sheet).unwrap();
     assert_eq!(site.ok(&["label", "sheet.csv"]), "2 reviews updated\n");
     assert_eq!(
@@ -172,7 +238,10 @@ fn an_export_is_filtered_and_comes_back_as_rulings() {
     assert_eq!(site.ok(&["label", "sheet.xlsx"]), "2 reviews updated\n");
     fs::write(site.path("sheet.csv"), sheet.replace("\n2,,", "\n2,maybe,")).unwrap();
     assert!(site.fails(&["label", "sheet.csv"]).contains("record 2"));
-    assert!(site.fails(&["label", "2", "9999", "fake"]).contains("no review 9999"));
+    assert!(
+        site.fails(&["label", "2", "9999", "fake"])
+            .contains("no review 9999")
+    );
     assert_eq!(site.value("SELECT count(label) FROM results"), "2");
 }
 
@@ -190,11 +259,17 @@ fn a_ruling_outranks_a_folder() {
 #[test]
 fn items_discount_the_fakes() {
     let site = Site::new();
-    site.drop("fake/a.csv", "hotel,rating,text\nInn,5,One\nInn,5,Two\nInn,1,Three\n");
+    site.drop(
+        "fake/a.csv",
+        "hotel,rating,text\nInn,5,One\nInn,5,Two\nInn,1,Three\n",
+    );
     site.drop("a.csv", "hotel,rating,text\nInn,3,Four\n");
     site.once();
     let columns = "reviews, likely_fake, likely_fake_share, flagged_praise, flagged_attacks, rating, adjusted_rating";
-    assert_eq!(site.value(&format!("SELECT {columns} FROM items")), "4|3|0.75|2|1|3.5|3.0");
+    assert_eq!(
+        site.value(&format!("SELECT {columns} FROM items")),
+        "4|3|0.75|2|1|3.5|3.0"
+    );
 }
 
 #[test]
@@ -202,23 +277,44 @@ fn forget_leaves_no_trace_and_a_rescan_brings_nothing_back() {
     let site = Site::new();
     let secret = format!("Hotel 1,private77,2024-01-01,5,\"Zanzibarish {GUSHING}\"\n");
     site.drop("a.csv", csv(1, 300) + &secret);
-    site.drop("b.csv", format!("{HEADER}{secret}Hotel 1,old1,2001-01-01,3,Old\n"));
+    site.drop(
+        "b.csv",
+        format!("{HEADER}{secret}Hotel 1,old1,2001-01-01,3,Old\n"),
+    );
     site.drop("c.csv", csv(2, 5));
     let _daemon = site.start();
     site.once();
-    assert!(site.ok(&["forget", "--author", "private77", "--dry-run"]).contains("would erase 1"));
+    assert!(
+        site.ok(&["forget", "--author", "private77", "--dry-run"])
+            .contains("would erase 1")
+    );
     let told = site.ok(&["forget", "--author", "private77"]);
-    assert!(told.contains("inbox/a.csv") && told.contains("inbox/b.csv") && !told.contains("c.csv"), "{told}");
+    assert!(
+        told.contains("inbox/a.csv") && told.contains("inbox/b.csv") && !told.contains("c.csv"),
+        "{told}"
+    );
     for file in ["data/reviews.db", "data/reviews.db-wal"] {
         let bytes = String::from_utf8_lossy(&fs::read(site.path(file)).unwrap()).into_owned();
-        assert!(!bytes.contains("Zanzibarish") && !bytes.contains("private77"), "{file}");
+        assert!(
+            !bytes.contains("Zanzibarish") && !bytes.contains("private77"),
+            "{file}"
+        );
     }
     assert!(site.ok(&["forget", "--file", "c.csv"]).contains("erased 5"));
-    assert!(site.ok(&["forget", "--before", "2010-01-01"]).contains("erased 1"));
-    site.drop("again.csv", HEADER.to_owned() + &secret.replace("2024-01-01", "a year ago"));
+    assert!(
+        site.ok(&["forget", "--before", "2010-01-01"])
+            .contains("erased 1")
+    );
+    site.drop(
+        "again.csv",
+        HEADER.to_owned() + &secret.replace("2024-01-01", "a year ago"),
+    );
     site.append("c.csv", "\n");
     site.once();
-    assert_eq!(site.value("SELECT count(*), (SELECT sum(reviews) FROM items) FROM results"), "300|300");
+    assert_eq!(
+        site.value("SELECT count(*), (SELECT sum(reviews) FROM items) FROM results"),
+        "300|300"
+    );
 }
 
 #[test]
@@ -227,7 +323,11 @@ fn the_documented_queries_answer() {
     site.drop("broken.csv", "text,rating\nFine,4\nToo,many,fields\n");
     site.once();
     let page = fs::read_to_string(repository("docs/queries.md")).unwrap();
-    let queries: Vec<&str> = page.split("```sql").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    let queries: Vec<&str> = page
+        .split("```sql")
+        .skip(1)
+        .map(|block| block.split("```").next().unwrap())
+        .collect();
     assert!(queries.len() >= 12);
     for query in queries {
         assert!(!site.rows(query).is_empty(), "{query}");

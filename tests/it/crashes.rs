@@ -22,8 +22,9 @@ fn stocked() -> Site {
 #[test]
 fn kill_nine_at_any_moment_gives_the_rows_of_an_undisturbed_run() {
     let [calm, stormy] = [stocked(), stocked()];
-    let archived =
-        |site: &Site| !site.inbox("large.csv").exists() && site.inbox("small").read_dir().unwrap().count() == 0;
+    let archived = |site: &Site| {
+        !site.inbox("large.csv").exists() && site.inbox("small").read_dir().unwrap().count() == 0
+    };
     let (mut rng, mut kills) = (fastrand::Rng::with_seed(1), 0);
     // Each life may be a little longer than the last, so that every stage is reached on a machine of any speed.
     while !archived(&stormy) {
@@ -33,7 +34,9 @@ fn kill_nine_at_any_moment_gives_the_rows_of_an_undisturbed_run() {
     }
     assert!(kills > 3);
     stormy.once();
-    wait_until("the calm run has archived", || calm.output(&["run", "--once"]).status.success() && archived(&calm));
+    wait_until("the calm run has archived", || {
+        calm.output(&["run", "--once"]).status.success() && archived(&calm)
+    });
     for sql in [
         "SELECT id, file, record, author, label, text_score, risk, verdict, reason, model FROM results ORDER BY id",
         "SELECT path, state, records, added, repeated, location FROM files ORDER BY path",
@@ -63,11 +66,18 @@ fn a_file_that_kills_the_process_fails_instead_of_looping() {
             .flatten()
             .filter_map(|task| fs::read_to_string(task.path().join("children")).ok());
         children.any(|pid| {
-            pid.trim().parse().ok().and_then(Pid::from_raw).is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok())
+            pid.trim()
+                .parse()
+                .ok()
+                .and_then(Pid::from_raw)
+                .is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok())
         })
     };
     wait_until("the reader is killed", kill_reader);
-    site.wait_for("SELECT state, error LIKE '%kills the process%' FROM files", "failed|1");
+    site.wait_for(
+        "SELECT state, error LIKE '%kills the process%' FROM files",
+        "failed|1",
+    );
     site.drop("next.csv", csv(2, 2));
     site.wait_for("SELECT state FROM files WHERE path = 'next.csv'", "done");
 }
@@ -90,7 +100,10 @@ fn a_long_reader_blocks_nothing() {
     let site = Site::new();
     let daemon = site.start();
     let mut shell = Shell::open(&site.database(), true).unwrap();
-    assert_eq!(shell.run("BEGIN; SELECT count(*) FROM results").unwrap(), ["0"]);
+    assert_eq!(
+        shell.run("BEGIN; SELECT count(*) FROM results").unwrap(),
+        ["0"]
+    );
     site.drop("a.csv", csv(1, 5));
     site.wait_for_reviews(5);
     assert!(daemon.stop().success());
@@ -125,15 +138,25 @@ fn a_full_disk_pauses_work_and_blames_no_file() {
     site.wait_for_log("disk is full");
     assert_eq!(site.value("SELECT state, error FROM files"), "reading|");
     mount("remount,size=200m");
-    site.wait_for("SELECT state, added, repeated, error FROM files", "done|15000|0|");
+    site.wait_for(
+        "SELECT state, added, repeated, error FROM files",
+        "done|15000|0|",
+    );
     assert_eq!(site.value("PRAGMA integrity_check"), "ok");
 }
 
 fn assert_refused_untouched(site: &Site, damage: &str, message: &str) {
-    Shell::open(&site.database(), false).unwrap().run(damage).unwrap();
+    Shell::open(&site.database(), false)
+        .unwrap()
+        .run(damage)
+        .unwrap();
     site.drop("new.csv", csv(9, 2));
     let before = fs::read(site.database()).unwrap();
-    for command in [&["run"][..], &["run", "--once"], &["score", "data/inbox/new.csv"]] {
+    for command in [
+        &["run"][..],
+        &["run", "--once"],
+        &["score", "data/inbox/new.csv"],
+    ] {
         assert!(site.fails(command).contains(message), "{command:?}");
     }
     assert!(fs::read(site.database()).unwrap() == before);
@@ -156,7 +179,11 @@ fn a_damaged_model_is_refused_untouched_and_can_be_replaced() {
     teach(&site, &mut writer, 100);
     site.ok(&["train"]);
     site.ok(&["models", "export", "good.model"]);
-    assert_refused_untouched(&site, "UPDATE model_files SET file = substr(file, 1, 999)", "damaged");
+    assert_refused_untouched(
+        &site,
+        "UPDATE model_files SET file = substr(file, 1, 999)",
+        "damaged",
+    );
     site.ok(&["models", "import", "good.model"]);
     site.drop("more.csv", column(&writer.texts(false, 3)));
     assert!(site.once().contains("3 added"));

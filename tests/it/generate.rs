@@ -1,6 +1,7 @@
 //! Seeded, made-up hotel reviews. Fake and genuine ones lean toward different words, and overlap.
 
-const GLUE: &str = "the and was were is to of for with it we our very but not this that had at my in a";
+const GLUE: &str =
+    "the and was were is to of for with it we our very but not this that had at my in a";
 const COMMON: &str = "hotel room staff bed breakfast stay night desk lobby view pool bar shower door window city service \
     price morning evening food coffee towel area place time day guest manager trip weekend clean nice good old new large \
     quiet busy warm cold friendly helpful slow quick comfortable found asked took came left said booked arrived used";
@@ -8,7 +9,8 @@ const FAKE: &str = "luxury amazing experience husband vacation definitely recomm
     wonderful relaxing beautiful atmosphere visit absolutely stunning impeccable delightful";
 const GENUINE: &str = "floor street small bathroom elevator blocks walk parking corner rate conference upgrade construction \
     fridge train station points taxi noise closet";
-const ELSEWHERE: &str = "tent lake trail boots cabin river canoe firewood ranger meadow bunk stove lantern ridge creek";
+const ELSEWHERE: &str =
+    "tent lake trail boots cabin river canoe firewood ranger meadow bunk stove lantern ridge creek";
 
 pub struct Writer {
     rng: fastrand::Rng,
@@ -18,8 +20,13 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(seed: u64) -> Self {
-        let words = [GLUE, COMMON, FAKE, GENUINE, ELSEWHERE].map(|list| list.split_whitespace().collect());
-        Self { rng: fastrand::Rng::with_seed(seed), words, count: seed << 24 }
+        let words =
+            [GLUE, COMMON, FAKE, GENUINE, ELSEWHERE].map(|list| list.split_whitespace().collect());
+        Self {
+            rng: fastrand::Rng::with_seed(seed),
+            words,
+            count: seed << 24,
+        }
     }
 
     /// `shares` are the chances, in percent, of a word from the fake, the genuine and the other site's list.
@@ -32,7 +39,10 @@ impl Writer {
                 roll if roll < shares.iter().sum() => 4,
                 roll => usize::from(roll % 5 > 1),
             };
-            text.extend([" ", self.words[list][self.rng.usize(..self.words[list].len())]]);
+            text.extend([
+                " ",
+                self.words[list][self.rng.usize(..self.words[list].len())],
+            ]);
         }
         text + "."
     }
@@ -49,10 +59,17 @@ impl Writer {
     pub fn rows(&mut self, count: usize, hotels: usize) -> String {
         let mut row = |_| {
             self.count += 1;
-            let (hotel, year, month, day) =
-                (self.rng.usize(..hotels), self.rng.u32(2023..2025), self.rng.u32(1..13), self.rng.u32(1..29));
+            let (hotel, year, month, day) = (
+                self.rng.usize(..hotels),
+                self.rng.u32(2023..2025),
+                self.rng.u32(1..13),
+                self.rng.u32(1..29),
+            );
             let (rating, text) = (self.rng.u32(1..6), self.text(false));
-            format!("Hotel {hotel},guest{},{year}-{month:02}-{day:02},{rating},{text}\n", self.count)
+            format!(
+                "Hotel {hotel},guest{},{year}-{month:02}-{day:02},{rating},{text}\n",
+                self.count
+            )
         };
         (0..count).map(&mut row).collect()
     }

@@ -16,27 +16,53 @@ fn a_slow_writer_leaves_no_cut_off_review() {
     let _daemon = site.start();
     site.append("slow.csv", "");
     site.wait_for("SELECT error FROM files", "it is empty");
-    site.append("slow.csv", "author,text\na1,The first is whole\nb2,The second is cu");
+    site.append(
+        "slow.csv",
+        "author,text\na1,The first is whole\nb2,The second is cu",
+    );
     site.wait_for("SELECT text FROM results WHERE id = 2", "The second is cu");
     site.append("slow.csv", "t in two\nc3,\"The third, in quotes,\nis");
     site.wait_for("SELECT state FROM files", "partial");
     site.append("slow.csv", " too\"\n");
-    site.wait_for("SELECT state, records, added, error FROM files", "done|3|3|");
+    site.wait_for(
+        "SELECT state, records, added, error FROM files",
+        "done|3|3|",
+    );
     assert_eq!(
         site.rows("SELECT text FROM results"),
-        ["The first is whole", "The second is cut in two", "The third, in quotes,\nis too"]
+        [
+            "The first is whole",
+            "The second is cut in two",
+            "The third, in quotes,\nis too"
+        ]
     );
 }
 
 #[test]
 fn growing_at_any_byte_gives_the_rows_of_the_whole_file() {
     let (mut writer, mut rng) = (Writer::new(1), fastrand::Rng::with_seed(1));
-    let texts: Vec<String> =
-        (0..700).map(|n| if n % 9 == 0 { "Great".into() } else { writer.text(false) + "\né, \"so\"" }).collect();
-    let objects =
-        texts.iter().map(|text| serde_json::json!({"text": text, "rating": 4}).to_string()).collect::<Vec<_>>();
-    let quoted = texts.iter().map(|text| format!("\"{}\",4\r\n", text.replace('"', "\"\""))).collect::<String>();
-    for whole in [format!("\u{feff}text,rating\r\n{quoted}"), objects.join("\n"), format!("[{}]", objects.join(","))] {
+    let texts: Vec<String> = (0..700)
+        .map(|n| {
+            if n % 9 == 0 {
+                "Great".into()
+            } else {
+                writer.text(false) + "\né, \"so\""
+            }
+        })
+        .collect();
+    let objects = texts
+        .iter()
+        .map(|text| serde_json::json!({"text": text, "rating": 4}).to_string())
+        .collect::<Vec<_>>();
+    let quoted = texts
+        .iter()
+        .map(|text| format!("\"{}\",4\r\n", text.replace('"', "\"\"")))
+        .collect::<String>();
+    for whole in [
+        format!("\u{feff}text,rating\r\n{quoted}"),
+        objects.join("\n"),
+        format!("[{}]", objects.join(",")),
+    ] {
         let site = Site::new();
         site.once();
         let mut cuts: Vec<usize> = (0..10)
@@ -49,7 +75,10 @@ fn growing_at_any_byte_gives_the_rows_of_the_whole_file() {
             site.output(&["run", "--once"]);
         }
         assert_eq!(site.rows("SELECT text FROM results ORDER BY record"), texts);
-        assert_eq!(site.value("SELECT state, records, added FROM files"), "done|700|700");
+        assert_eq!(
+            site.value("SELECT state, records, added FROM files"),
+            "done|700|700"
+        );
     }
 }
 
@@ -104,7 +133,10 @@ fn labels_follow_a_file_between_folders() {
 fn a_label_corrected_in_its_file_is_corrected_in_the_results() {
     let site = Site::new();
     for label in ["fake", "genuine"] {
-        site.drop("labelled/a.csv", format!("author,label,text\na1,{label},Thin towels\n"));
+        site.drop(
+            "labelled/a.csv",
+            format!("author,label,text\na1,{label},Thin towels\n"),
+        );
         site.once();
         assert_eq!(site.value("SELECT label FROM results"), label);
     }
@@ -119,11 +151,17 @@ fn a_small_file_overtakes_a_huge_one_which_survives_being_removed() {
     daemon.signal(rustix::process::Signal::STOP);
     fs::remove_file(site.inbox("huge.csv")).unwrap();
     site.drop("small.csv", csv(2, 3));
-    fs::File::open(site.inbox("small.csv")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::File::open(site.inbox("small.csv"))
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
     daemon.signal(rustix::process::Signal::CONT);
     site.wait_for_reviews(150_003);
     assert!(site.number("SELECT max(id) FROM results WHERE file = 'small.csv'") < 150_000.0);
-    site.wait_for("SELECT state, location FROM files WHERE path = 'huge.csv'", "done|gone");
+    site.wait_for(
+        "SELECT state, location FROM files WHERE path = 'huge.csv'",
+        "done|gone",
+    );
 }
 
 #[test]
@@ -155,12 +193,23 @@ fn links_and_pipes_are_never_opened() {
     fs::write(site.path("secret.csv"), csv(1, 2)).unwrap();
     symlink(site.path("secret.csv"), site.inbox("link.csv")).unwrap();
     symlink(site.root.path(), site.inbox("folder")).unwrap();
-    rustix::fs::mkfifoat(rustix::fs::CWD, site.inbox("pipe.csv"), rustix::fs::Mode::RWXU).unwrap();
+    rustix::fs::mkfifoat(
+        rustix::fs::CWD,
+        site.inbox("pipe.csv"),
+        rustix::fs::Mode::RWXU,
+    )
+    .unwrap();
     site.once();
     assert_eq!(site.value("SELECT count(*) FROM files"), "0");
     // As if a scan had seen regular files here, and they were swapped before being opened.
     for path in ["link.csv", "folder/secret.csv", "pipe.csv"] {
-        assert!(matches!(open_regular(&site.inbox(""), path.as_ref()), Err(OpenError::Gone)), "{path}");
+        assert!(
+            matches!(
+                open_regular(&site.inbox(""), path.as_ref()),
+                Err(OpenError::Gone)
+            ),
+            "{path}"
+        );
     }
 }
 
@@ -170,7 +219,11 @@ fn a_tree_of_twenty_thousand_files_is_read_and_then_left_alone() {
     let daemon = site.start();
     for n in 0..20_000 {
         fs::create_dir_all(site.path(format!("tree/{}", n % 50))).unwrap();
-        fs::write(site.path(format!("tree/{}/{n}.csv", n % 50)), HEADER.to_owned() + &writer.rows(1, 200)).unwrap();
+        fs::write(
+            site.path(format!("tree/{}/{n}.csv", n % 50)),
+            HEADER.to_owned() + &writer.rows(1, 200),
+        )
+        .unwrap();
     }
     fs::rename(site.path("tree"), site.inbox("tree")).unwrap();
     site.wait_for_reviews(20_000);
@@ -238,8 +291,14 @@ fn finished_files_are_archived_without_overwriting() {
     let _daemon = site.start();
     for (seed, name) in [(1, "a.csv"), (2, "a (2).csv")] {
         site.drop("fake/a.csv", csv(seed, 2));
-        site.wait_for("SELECT location, archived FROM files", &format!("archive|fake/{name}"));
-        assert_eq!(fs::read_to_string(site.path("data/archive/fake").join(name)).unwrap(), csv(seed, 2));
+        site.wait_for(
+            "SELECT location, archived FROM files",
+            &format!("archive|fake/{name}"),
+        );
+        assert_eq!(
+            fs::read_to_string(site.path("data/archive/fake").join(name)).unwrap(),
+            csv(seed, 2)
+        );
     }
     assert_eq!(site.value("SELECT count(label) FROM results"), "4");
 }
@@ -255,5 +314,8 @@ fn if_archiving_fails_the_results_stay_and_nothing_loops() {
     site.wait_for_log("cannot archive");
     site.once();
     assert_eq!(site.log().matches("cannot archive").count(), 1);
-    assert_eq!(site.value("SELECT state, added, location FROM files"), "done|2|inbox");
+    assert_eq!(
+        site.value("SELECT state, added, location FROM files"),
+        "done|2|inbox"
+    );
 }

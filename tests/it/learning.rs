@@ -13,7 +13,13 @@ pub fn teach(site: &Site, writer: &mut Writer, each: usize) {
 }
 
 fn stream(writer: &mut Writer, count: usize) -> String {
-    column(&[writer.texts(true, count / 10), writer.texts(false, count - count / 10)].concat())
+    column(
+        &[
+            writer.texts(true, count / 10),
+            writer.texts(false, count - count / 10),
+        ]
+        .concat(),
+    )
 }
 
 /// A site with a good model of its own, and true labels that it has never seen.
@@ -23,22 +29,38 @@ fn trained() -> (Site, Writer) {
     teach(&site, &mut writer, 1000);
     site.drop("scraped.csv", stream(&mut writer, 1000));
     assert!(site.ok(&["train"]).contains("promoted"));
-    let rows = (0..3000).map(|n| format!("{},{}\n", ["genuine", "fake"][n % 2], writer.text(n % 2 == 1)));
-    fs::write(site.path("truth.csv"), "label,text\n".to_owned() + &rows.collect::<String>()).unwrap();
+    let rows = (0..3000).map(|n| {
+        format!(
+            "{},{}\n",
+            ["genuine", "fake"][n % 2],
+            writer.text(n % 2 == 1)
+        )
+    });
+    fs::write(
+        site.path("truth.csv"),
+        "label,text\n".to_owned() + &rows.collect::<String>(),
+    )
+    .unwrap();
     (site, writer)
 }
 
 /// AUC, the share of fakes caught, and the share of genuine reviews accused.
 fn quality(site: &Site, files: &[&str]) -> [f64; 3] {
     let figures = site.json(&[&["evaluate"], files].concat());
-    ["roc_auc", "caught", "accused"]
-        .map(|name| figures.iter().find(|row| row["metric"] == name).unwrap()["value"].as_f64().unwrap())
+    ["roc_auc", "caught", "accused"].map(|name| {
+        figures.iter().find(|row| row["metric"] == name).unwrap()["value"]
+            .as_f64()
+            .unwrap()
+    })
 }
 
 #[track_caller]
 fn assert_no_worse(site: &Site, [auc, caught, _]: [f64; 3]) {
     let now = quality(site, &["truth.csv"]);
-    assert!(now[0] > auc - 0.01 && now[1] > caught - 0.1 && now[2] < 0.03, "{now:?} after {auc} and {caught}");
+    assert!(
+        now[0] > auc - 0.01 && now[1] > caught - 0.1 && now[2] < 0.03,
+        "{now:?} after {auc} and {caught}"
+    );
 }
 
 #[test]
@@ -47,16 +69,26 @@ fn the_daemon_scores_adapts_and_then_learns_from_labels_by_itself() {
     site.configure("retrain.auto = true");
     let _daemon = site.start();
     site.drop("scraped.csv", stream(&mut writer, 1200));
-    site.wait_for("SELECT count(text_score), min(model) FROM results", "1200|2");
-    assert_eq!(site.value("SELECT kind FROM models WHERE state = 'active'"), "adapted");
+    site.wait_for(
+        "SELECT count(text_score), min(model) FROM results",
+        "1200|2",
+    );
+    assert_eq!(
+        site.value("SELECT kind FROM models WHERE state = 'active'"),
+        "adapted"
+    );
     assert!(site.ok(&["status"]).contains("inbox/fake/"));
 
     teach(&site, &mut writer, 1000);
     site.wait_for("SELECT count(*), min(model) FROM results", "3200|3");
     let figures = "SELECT kind, reliably_genuine > 500, reliably_fake > 0, spies_accused <= 0.025, auc > 0.9 FROM models WHERE id = 3";
     assert_eq!(site.value(figures), "trained|1|1|1|1");
-    let flagged = "SELECT avg(verdict = 'likely_fake') FROM results WHERE file = 'scraped.csv' AND record";
-    assert!(site.number(&format!("{flagged} <= 120")) > 0.3 && site.number(&format!("{flagged} > 120")) < 0.03);
+    let flagged =
+        "SELECT avg(verdict = 'likely_fake') FROM results WHERE file = 'scraped.csv' AND record";
+    assert!(
+        site.number(&format!("{flagged} <= 120")) > 0.3
+            && site.number(&format!("{flagged} > 120")) < 0.03
+    );
 
     site.ok(&["models", "activate", "1"]);
     assert_eq!(site.value("SELECT DISTINCT model FROM results"), "1");
@@ -65,7 +97,12 @@ fn the_daemon_scores_adapts_and_then_learns_from_labels_by_itself() {
 #[test]
 fn the_same_reviews_give_the_same_model_which_moves_between_machines() {
     let [(first, _), (second, _)] = [trained(), trained()];
-    let exported = |site: &Site| (site.ok(&["models", "export", "m.model"]), fs::read(site.path("m.model")).unwrap());
+    let exported = |site: &Site| {
+        (
+            site.ok(&["models", "export", "m.model"]),
+            fs::read(site.path("m.model")).unwrap(),
+        )
+    };
     assert!(exported(&first) == exported(&second));
     let (third, model, truth) = (Site::new(), first.path("m.model"), first.path("truth.csv"));
     third.configure("model.builtin = false");
@@ -78,9 +115,12 @@ fn the_same_reviews_give_the_same_model_which_moves_between_machines() {
 #[test]
 fn reviews_that_a_model_trained_on_keep_their_out_of_fold_scores() {
     let (site, _) = trained();
-    let [unseen, stored, crossed] =
-        [&["truth.csv"][..], &["data/inbox/fake/known.csv", "data/inbox/genuine/known.csv"], &[]]
-            .map(|files| quality(&site, files)[0]);
+    let [unseen, stored, crossed] = [
+        &["truth.csv"][..],
+        &["data/inbox/fake/known.csv", "data/inbox/genuine/known.csv"],
+        &[],
+    ]
+    .map(|files| quality(&site, files)[0]);
     assert!(
         unseen > 0.9 && (stored - unseen).abs() < 0.02 && (crossed - unseen).abs() < 0.02,
         "{unseen} {stored} {crossed}"
@@ -102,7 +142,10 @@ fn shuffled_labels_are_held_back_and_not_tried_again() {
     assert!(site.once().contains("held back"));
     assert_eq!(site.once(), "");
     assert_eq!(
-        (site.value(ACTIVE), site.value("SELECT count(reason) FROM models WHERE state = 'held_back'")),
+        (
+            site.value(ACTIVE),
+            site.value("SELECT count(reason) FROM models WHERE state = 'held_back'")
+        ),
         (good, "1".into())
     );
     assert_no_worse(&site, before);
@@ -114,7 +157,10 @@ fn a_first_model_must_beat_chance() {
     ["fake", "genuine"]
         .iter()
         .for_each(|folder| site.drop(format!("{folder}/a.csv"), column(&writer.texts(false, 300))));
-    assert!(site.ok(&["train"]).contains("held back: not clearly better than chance"));
+    assert!(
+        site.ok(&["train"])
+            .contains("held back: not clearly better than chance")
+    );
 }
 
 #[test]
@@ -123,7 +169,9 @@ fn a_flood_of_one_text_teaches_nothing() {
     let (before, text) = (quality(&site, &["truth.csv"]), writer.text(false));
     let flood = |name: &str| {
         "author,text\n".to_owned()
-            + &(0..3000).map(|n| format!("{name}{n},{text} {}\n", "so ".repeat(n % 7))).collect::<String>()
+            + &(0..3000)
+                .map(|n| format!("{name}{n},{text} {}\n", "so ".repeat(n % 7)))
+                .collect::<String>()
     };
     site.drop("fake/flood.csv", flood("a"));
     site.drop("flood.csv", flood("b"));
@@ -135,10 +183,20 @@ fn a_flood_of_one_text_teaches_nothing() {
 fn a_stream_from_a_new_site_is_not_learnt_as_fake() {
     let (site, mut writer) = trained();
     let before = quality(&site, &["truth.csv"]);
-    site.drop("new.csv", column(&(0..3000).map(|_| writer.text_with([4, 10, 20])).collect::<Vec<_>>()));
+    site.drop(
+        "new.csv",
+        column(
+            &(0..3000)
+                .map(|_| writer.text_with([4, 10, 20]))
+                .collect::<Vec<_>>(),
+        ),
+    );
     site.ok(&["train"]);
     assert_no_worse(&site, before);
-    assert!(site.number("SELECT avg(verdict = 'likely_fake') FROM results WHERE file = 'new.csv'") < 0.03);
+    assert!(
+        site.number("SELECT avg(verdict = 'likely_fake') FROM results WHERE file = 'new.csv'")
+            < 0.03
+    );
 }
 
 #[test]
@@ -158,7 +216,12 @@ fn clearing_forty_flagged_reviews_does_not_blunt_the_detector() {
     let (site, _) = trained();
     let before = quality(&site, &["truth.csv"]);
     let ids = site.rows("SELECT id FROM results WHERE label IS NULL AND verdict IN ('likely_fake', 'suspicious') ORDER BY risk LIMIT 40");
-    site.ok(&[&["label"][..], &ids.iter().map(String::as_str).collect::<Vec<_>>(), &["genuine"]].concat());
+    site.ok(&[
+        &["label"][..],
+        &ids.iter().map(String::as_str).collect::<Vec<_>>(),
+        &["genuine"],
+    ]
+    .concat());
     site.ok(&["train"]);
     assert_no_worse(&site, before);
     assert_eq!(
@@ -173,6 +236,9 @@ fn every_learning_setting_gives_a_working_model_from_a_bounded_sample() {
     site.configure("model.builtin = false\nbayes = { event_model = 'bernoulli', k = 1 }\nfeatures = { stemming = true, min_count = 3 }\nretrain.max_reviews = 300\nretrain.folds = 4\nretrain.seed = 9\nspy = { share = 0.2, noise = 0.1, rounds = 3, em_steps = 1 }\nsvm = { c = [1], gamma = [0.1] }");
     site.ok(&["train"]);
     site.ok(&["models", "activate", "2"]);
-    assert_eq!(site.value("SELECT known_fake, unlabelled, c, gamma FROM models WHERE id = 2"), "300|300|1.0|0.1");
+    assert_eq!(
+        site.value("SELECT known_fake, unlabelled, c, gamma FROM models WHERE id = 2"),
+        "300|300|1.0|0.1"
+    );
     assert!(quality(&site, &["truth.csv"])[0] > 0.9);
 }

@@ -8,10 +8,14 @@ use crate::site::{Site, repository};
 fn the_first_database_format_opens_and_recognises_its_reviews() {
     let site = Site::new();
     site.configure("model.builtin = false");
-    site.drop("again.csv", fs::read(repository("tests/fixtures/released/reviews.csv")).unwrap());
+    site.drop(
+        "again.csv",
+        fs::read(repository("tests/fixtures/released/reviews.csv")).unwrap(),
+    );
     let packed = fs::File::open(repository("tests/fixtures/released/v1.db.zst")).unwrap();
     fs::write(site.database(), zstd::decode_all(packed).unwrap()).unwrap();
-    let stored = "SELECT id, item, author, text, label, text_score, campaign FROM results ORDER BY id";
+    let stored =
+        "SELECT id, item, author, text, label, text_score, campaign FROM results ORDER BY id";
     let before = site.rows(stored);
     assert!(site.once().contains("again.csv: 0 added, 4 repeated"));
     assert!(before.len() == 4 && site.rows(stored) == before);
@@ -24,6 +28,9 @@ fn the_first_model_format_gives_the_scores_it_gave() {
     let texts = "text\nThe hotel was a luxury and my husband and I found it amazing\nThe room was small but we walk to the station in the morning\n";
     fs::write(site.path("a.csv"), texts).unwrap();
     let scores = site.json(&["score", "a.csv", "--model", model.to_str().unwrap()]);
-    let thousandths: Vec<_> = scores.iter().map(|row| (row["text_score"].as_f64().unwrap() * 1000.0).round()).collect();
+    let thousandths: Vec<_> = scores
+        .iter()
+        .map(|row| (row["text_score"].as_f64().unwrap() * 1000.0).round())
+        .collect();
     assert_eq!(thousandths, [987.0, 46.0]);
 }

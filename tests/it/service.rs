@@ -15,11 +15,17 @@ use crate::site::{BINARY, NOBODY, Shell, Site, repository, wait_until};
 #[test]
 fn the_first_command_shows_verdicts_and_the_sql_to_type() {
     let site = Site::new();
-    let daemon = site.spawn(site.command(&["run", repository("examples/reviews.csv").to_str().unwrap()]));
+    let daemon =
+        site.spawn(site.command(&["run", repository("examples/reviews.csv").to_str().unwrap()]));
     let printed = || fs::read_to_string(site.path("out")).unwrap();
-    wait_until("it has said what to do next", || printed().contains("Ctrl-C"));
+    wait_until("it has said what to do next", || {
+        printed().contains("Ctrl-C")
+    });
     assert!(printed().contains("likely_fake"));
-    assert_eq!(site.rows(printed().split('"').rev().nth(1).unwrap()).len(), 10);
+    assert_eq!(
+        site.rows(printed().split('"').rev().nth(1).unwrap()).len(),
+        10
+    );
     daemon.signal(Signal::INT);
     assert!({ daemon }.0.wait().unwrap().success());
 }
@@ -28,23 +34,36 @@ fn the_first_command_shows_verdicts_and_the_sql_to_type() {
 fn systemd_hears_readiness_status_the_watchdog_and_the_stop() {
     let site = Site::new();
     let socket = UnixDatagram::bind(site.path("notify")).unwrap();
-    socket.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
+    socket
+        .set_read_timeout(Some(std::time::Duration::from_secs(60)))
+        .unwrap();
     let hear = |wanted: &str| {
         let mut buffer = [0; 512];
         wait_until(wanted, || {
-            socket.recv(&mut buffer).map(|count| String::from_utf8_lossy(&buffer[..count]).contains(wanted)).unwrap()
+            socket
+                .recv(&mut buffer)
+                .map(|count| String::from_utf8_lossy(&buffer[..count]).contains(wanted))
+                .unwrap()
         });
     };
     // The shell becomes the daemon, so its pid is the one that the watchdog expects.
     let mut command = Command::new("sh");
     command
-        .args(["-c", "WATCHDOG_PID=$$ exec \"$0\" run --config settings.toml", BINARY])
+        .args([
+            "-c",
+            "WATCHDOG_PID=$$ exec \"$0\" run --config settings.toml",
+            BINARY,
+        ])
         .current_dir(site.root.path());
-    command.env("NOTIFY_SOCKET", site.path("notify")).env("WATCHDOG_USEC", "300000");
+    command
+        .env("NOTIFY_SOCKET", site.path("notify"))
+        .env("WATCHDOG_USEC", "300000");
     let daemon = site.spawn(command);
     hear("READY=1");
     site.drop("a.csv", csv(1, 7));
-    ["STATUS=Idle; 7 reviews", "WATCHDOG=1", "WATCHDOG=1"].into_iter().for_each(hear);
+    ["STATUS=Idle; 7 reviews", "WATCHDOG=1", "WATCHDOG=1"]
+        .into_iter()
+        .for_each(hear);
     daemon.signal(Signal::HUP);
     ["RELOADING=1", "READY=1"].into_iter().for_each(hear);
     daemon.signal(Signal::TERM);
@@ -76,7 +95,10 @@ fn it_stops_in_the_middle_of_training() {
     let daemon = site.start();
     site.wait_for_log("retraining");
     assert!(daemon.stop().success());
-    assert_eq!(site.value("SELECT count(*) FROM models WHERE kind <> 'built_in'"), "0");
+    assert_eq!(
+        site.value("SELECT count(*) FROM models WHERE kind <> 'built_in'"),
+        "0"
+    );
 }
 
 #[test]
@@ -86,12 +108,18 @@ fn commands_hand_their_work_to_the_daemon_and_a_second_daemon_is_refused() {
     assert!(site.fails(&["run"]).contains("already running"));
     fs::write(site.path("a.csv"), csv(1, 5)).unwrap();
     for _ in 0..2 {
-        assert_eq!(site.ok(&["run", "a.csv"]), "a.csv: 5 added, 0 repeated, 0 skipped\n");
+        assert_eq!(
+            site.ok(&["run", "a.csv"]),
+            "a.csv: 5 added, 0 repeated, 0 skipped\n"
+        );
     }
     teach(&site, &mut Writer::new(1), 100);
     assert!(site.ok(&["train"]).contains("promoted"));
     assert!(site.log().contains("retrained"));
-    assert!(site.ok(&["status", "--format", "prometheus"]).contains("shillwatch_reviews 205\n"));
+    assert!(
+        site.ok(&["status", "--format", "prometheus"])
+            .contains("shillwatch_reviews 205\n")
+    );
     assert!(daemon.stop().success());
     assert_eq!(site.output(&["status"]).status.code(), Some(3));
 }
@@ -109,7 +137,10 @@ fn commands_that_only_read_create_nothing() {
         &["evaluate"],
         &["label", "1", "fake"],
     ] {
-        assert!(site.fails(command).contains("there is no database"), "{command:?}");
+        assert!(
+            site.fails(command).contains("there is no database"),
+            "{command:?}"
+        );
     }
     site.ok(&["score", "a.csv"]);
     site.ok(&["inspect", "a.csv"]);
@@ -120,7 +151,14 @@ fn commands_that_only_read_create_nothing() {
 fn settings_come_from_the_environment_and_unknown_keys_are_named() {
     let site = Site::new();
     let complaint = |key, value| {
-        String::from_utf8(site.command(&["run", "--once"]).env(key, value).output().unwrap().stderr).unwrap()
+        String::from_utf8(
+            site.command(&["run", "--once"])
+                .env(key, value)
+                .output()
+                .unwrap()
+                .stderr,
+        )
+        .unwrap()
     };
     assert!(complaint("SHILLWATCH_SPY__ENABELD", "false").contains("enabeld"));
     assert!(complaint("SHILLWATCH_SPY__ROUNDS", "0").contains("spy.rounds"));
@@ -137,10 +175,22 @@ fn a_backup_taken_during_writing_is_consistent() {
     site.wait_for("SELECT added > 0 FROM files", "1");
     copy.drop("a.csv", csv(1, 60_000));
     site.ok(&["backup", copy.database().to_str().unwrap()]);
-    assert!(site.fails(&["backup", copy.database().to_str().unwrap()]).contains("never overwrites"));
-    assert_eq!(Shell::open(&copy.database(), true).unwrap().run("PRAGMA integrity_check").unwrap(), ["ok"]);
+    assert!(
+        site.fails(&["backup", copy.database().to_str().unwrap()])
+            .contains("never overwrites")
+    );
+    assert_eq!(
+        Shell::open(&copy.database(), true)
+            .unwrap()
+            .run("PRAGMA integrity_check")
+            .unwrap(),
+        ["ok"]
+    );
     copy.once();
-    assert_eq!(copy.value("SELECT count(*), max(id) FROM results"), "60000|60000");
+    assert_eq!(
+        copy.value("SELECT count(*), max(id) FROM results"),
+        "60000|60000"
+    );
 }
 
 #[test]
@@ -159,10 +209,27 @@ fn the_group_can_query_others_cannot_and_root_locks_no_one_out() {
     fs::create_dir(site.path("data")).unwrap();
     std::os::unix::fs::chown(site.path("data"), Some(NOBODY), Some(NOBODY)).unwrap();
     fs::write(site.path("a.csv"), csv(1, 5)).unwrap();
-    for command in [&["run", "--once", "a.csv"][..], &["label", "1", "fake"], &["export"]] {
-        assert!(site.command(command).uid(0).gid(0).output().unwrap().status.success());
+    for command in [
+        &["run", "--once", "a.csv"][..],
+        &["label", "1", "fake"],
+        &["export"],
+    ] {
+        assert!(
+            site.command(command)
+                .uid(0)
+                .gid(0)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
     }
-    assert!(site.path("data").read_dir().unwrap().all(|entry| entry.unwrap().metadata().unwrap().uid() == NOBODY));
+    assert!(
+        site.path("data")
+            .read_dir()
+            .unwrap()
+            .all(|entry| entry.unwrap().metadata().unwrap().uid() == NOBODY)
+    );
     let daemon = site.start();
     site.drop("b.csv", csv(2, 5));
     site.wait_for_reviews(10);

@@ -10,18 +10,26 @@ use shillwatch::formats::{self, Input, Plan};
 use crate::site::{Site, repository};
 
 fn shapes() -> Vec<(PathBuf, Value)> {
-    let mut folders: Vec<_> =
-        repository("tests/fixtures/shapes").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut folders: Vec<_> = repository("tests/fixtures/shapes")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     folders.sort();
     let shape = |folder: PathBuf| {
-        let expected: Value = serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
+        let expected: Value =
+            serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
         (folder.join(expected["file"].as_str().unwrap()), expected)
     };
     folders.into_iter().map(shape).collect()
 }
 
 fn squeezed(text: &Value) -> String {
-    text.as_str().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+    text.as_str()
+        .unwrap_or_default()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -37,7 +45,11 @@ fn every_shape_is_read_right() {
             format!("{state}|1"),
             "{file:?}"
         );
-        let rows: Vec<Value> = site.json(&["export"]).into_iter().filter(|row| !row["text"].is_null()).collect();
+        let rows: Vec<Value> = site
+            .json(&["export"])
+            .into_iter()
+            .filter(|row| !row["text"].is_null())
+            .collect();
         let wanted = expected["reviews"].as_array().unwrap();
         assert_eq!(rows.len(), wanted.len(), "{file:?}");
         for (row, want) in rows.iter().zip(wanted) {
@@ -48,9 +60,9 @@ fn every_shape_is_read_right() {
                 && row["rating"].as_f64() == want["rating"].as_f64()
                 && row["posted"].is_null() == want["posted"].is_null()
                 && squeezed(&row["posted"]).starts_with(&squeezed(&want["posted"]))
-                && ["author", "item"]
-                    .iter()
-                    .all(|&field| want[field].is_null() || squeezed(&row[field]) == squeezed(&want[field]));
+                && ["author", "item"].iter().all(|&field| {
+                    want[field].is_null() || squeezed(&row[field]) == squeezed(&want[field])
+                });
             assert!(right, "{file:?}: {row} is not {want}");
         }
     }

@@ -16,7 +16,8 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_shillwatch");
 /// The user and group `nobody`.
 pub const NOBODY: u32 = 65534;
 
-static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+static RUNTIME: LazyLock<tokio::runtime::Runtime> =
+    LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -36,14 +37,28 @@ pub struct Shell(Option<SqliteConnection>);
 
 impl Shell {
     pub fn open(path: &Path, read_only: bool) -> sqlx::Result<Self> {
-        RUNTIME.block_on(SqliteConnectOptions::new().filename(path).read_only(read_only).connect()).map(Some).map(Self)
+        RUNTIME
+            .block_on(
+                SqliteConnectOptions::new()
+                    .filename(path)
+                    .read_only(read_only)
+                    .connect(),
+            )
+            .map(Some)
+            .map(Self)
     }
 
     /// Each row with its cells joined by `|`.
     pub fn run(&mut self, sql: &str) -> sqlx::Result<Vec<String>> {
-        let rows = RUNTIME.block_on(sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(self.0.as_mut().unwrap()))?;
+        let rows = RUNTIME
+            .block_on(sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(self.0.as_mut().unwrap()))?;
         let cells = |row: &sqlx::sqlite::SqliteRow| {
-            (0..row.len()).map(|at| row.get_unchecked::<Option<String>, _>(at).unwrap_or_default()).collect::<Vec<_>>()
+            (0..row.len())
+                .map(|at| {
+                    row.get_unchecked::<Option<String>, _>(at)
+                        .unwrap_or_default()
+                })
+                .collect::<Vec<_>>()
         };
         Ok(rows.iter().map(|row| cells(row).join("|")).collect())
     }
@@ -51,7 +66,10 @@ impl Shell {
 
 impl Drop for Shell {
     fn drop(&mut self) {
-        let _ = self.0.take().map(|connection| RUNTIME.block_on(connection.close()));
+        let _ = self
+            .0
+            .take()
+            .map(|connection| RUNTIME.block_on(connection.close()));
     }
 }
 
@@ -64,7 +82,11 @@ pub struct Site {
 impl Site {
     /// Automatic retraining is off unless a test turns it on.
     pub fn new() -> Self {
-        let site = Self { root: tempfile::tempdir().unwrap(), binary: BINARY.into(), user: None };
+        let site = Self {
+            root: tempfile::tempdir().unwrap(),
+            binary: BINARY.into(),
+            user: None,
+        };
         site.configure("");
         site
     }
@@ -75,7 +97,14 @@ impl Site {
         if rustix::process::geteuid().is_root() {
             (site.binary, site.user) = (site.path("shillwatch"), Some(NOBODY));
             // By another process, so that no child of ours inherits the open file and makes it "busy".
-            assert!(Command::new("cp").arg(BINARY).arg(&site.binary).status().unwrap().success());
+            assert!(
+                Command::new("cp")
+                    .arg(BINARY)
+                    .arg(&site.binary)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
             std::os::unix::fs::chown(site.root.path(), site.user, site.user).unwrap();
             fs::set_permissions(site.root.path(), fs::Permissions::from_mode(0o755)).unwrap();
         }
@@ -83,7 +112,11 @@ impl Site {
     }
 
     pub fn configure(&self, toml: &str) {
-        let auto = if toml.contains("retrain.auto") { "" } else { "retrain.auto = false\n" };
+        let auto = if toml.contains("retrain.auto") {
+            ""
+        } else {
+            "retrain.auto = false\n"
+        };
         fs::write(self.path("settings.toml"), format!("{auto}{toml}")).unwrap();
     }
 
@@ -108,7 +141,11 @@ impl Site {
     }
 
     pub fn append(&self, path: &str, text: impl AsRef<[u8]>) {
-        let mut file = File::options().create(true).append(true).open(self.inbox(path)).unwrap();
+        let mut file = File::options()
+            .create(true)
+            .append(true)
+            .open(self.inbox(path))
+            .unwrap();
         std::io::Write::write_all(&mut file, text.as_ref()).unwrap();
     }
 
@@ -120,7 +157,9 @@ impl Site {
             .current_dir(self.root.path())
             .env_clear()
             .stdin(Stdio::null());
-        self.user.iter().for_each(|&user| _ = command.uid(user).gid(user));
+        self.user
+            .iter()
+            .for_each(|&user| _ = command.uid(user).gid(user));
         command
     }
 
@@ -131,15 +170,28 @@ impl Site {
     /// Its stdout; it must succeed.
     #[track_caller]
     pub fn ok(&self, args: &[&str]) -> String {
-        let Output { status, stdout, stderr } = self.output(args);
-        assert!(status.success(), "{args:?}: {}{}", String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = self.output(args);
+        assert!(
+            status.success(),
+            "{args:?}: {}{}",
+            String::from_utf8_lossy(&stdout),
+            String::from_utf8_lossy(&stderr)
+        );
         String::from_utf8(stdout).unwrap()
     }
 
     /// All it printed; it must fail.
     #[track_caller]
     pub fn fails(&self, args: &[&str]) -> String {
-        let Output { status, stdout, stderr } = self.output(args);
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = self.output(args);
         assert!(!status.success(), "{args:?} succeeded");
         String::from_utf8_lossy(&[stdout, stderr].concat()).into()
     }
@@ -159,7 +211,13 @@ impl Site {
 
     pub fn spawn(&self, mut command: Command) -> Daemon {
         let log = File::create(self.path("log")).unwrap();
-        Daemon(command.stdout(File::create(self.path("out")).unwrap()).stderr(log).spawn().unwrap())
+        Daemon(
+            command
+                .stdout(File::create(self.path("out")).unwrap())
+                .stderr(log)
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn start(&self) -> Daemon {
@@ -174,12 +232,17 @@ impl Site {
 
     #[track_caller]
     pub fn wait_for_log(&self, text: &str) {
-        wait_until(&format!("the log says {text}"), || self.log().contains(text));
+        wait_until(&format!("the log says {text}"), || {
+            self.log().contains(text)
+        });
     }
 
     #[track_caller]
     pub fn rows(&self, sql: &str) -> Vec<String> {
-        Shell::open(&self.database(), true).unwrap().run(sql).unwrap()
+        Shell::open(&self.database(), true)
+            .unwrap()
+            .run(sql)
+            .unwrap()
     }
 
     #[track_caller]
@@ -194,9 +257,14 @@ impl Site {
 
     #[track_caller]
     pub fn wait_for(&self, sql: &str, expected: &str) {
-        let answer =
-            || Shell::open(&self.database(), true).and_then(|mut shell| shell.run(sql)).map(|rows| rows.join("\n"));
-        wait_until(&format!("{sql} gives {expected}"), || answer().is_ok_and(|answer| answer == expected));
+        let answer = || {
+            Shell::open(&self.database(), true)
+                .and_then(|mut shell| shell.run(sql))
+                .map(|rows| rows.join("\n"))
+        };
+        wait_until(&format!("{sql} gives {expected}"), || {
+            answer().is_ok_and(|answer| answer == expected)
+        });
     }
 
     #[track_caller]
@@ -220,7 +288,11 @@ impl Daemon {
 
     pub fn bytes_read(&self) -> u64 {
         let io = fs::read_to_string(format!("/proc/{}/io", self.0.id())).unwrap();
-        io.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse().unwrap()
+        io.lines()
+            .find_map(|line| line.strip_prefix("rchar: "))
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 }
 
