@@ -115,7 +115,18 @@ pub enum Posted {
 
 const EPOCH: Date = date(1970, 1, 1);
 
+/// ChatGPT opened to the public on this day.
+const FIRST_CHAT_MODEL: Date = date(2022, 11, 30);
+
 impl Posted {
+    /// True only if it certainly was: a month counts as its last day.
+    pub fn is_before_chat_models(self) -> bool {
+        match self {
+            Self::Month(day) => day.last_of_month() < FIRST_CHAT_MODEL,
+            Self::Day(day) | Self::Moment(day, _) => day < FIRST_CHAT_MODEL,
+        }
+    }
+
     /// Days since 1970; for a month, its first day.
     pub fn day_number(self) -> i32 {
         let (Self::Month(day) | Self::Day(day) | Self::Moment(day, _)) = self;
@@ -146,6 +157,8 @@ pub struct Provenance {
     pub translated: bool,
     /// From a file that is not about lodging, which is all the built-in model knows.
     pub off_topic: bool,
+    /// Posted before anyone could have a chat model write it.
+    pub before_chat_models: bool,
 }
 
 /// One review as read from a file. Absent fields are `None`, never guessed.
@@ -153,7 +166,12 @@ pub struct Provenance {
 pub struct Review {
     pub source_id: Option<String>,
     pub site: Option<String>,
+    /// For display: the item's name or, where the file has none, its id.
     pub item: Option<String>,
+    /// The site's id for the item, which tells apart items that share a name.
+    pub item_id: Option<String>,
+    /// The site's id for the product of which the item is a variant.
+    pub item_parent: Option<String>,
     pub author: Option<String>,
     /// The site's id for the author, which tells apart people who share a name.
     pub author_id: Option<String>,

@@ -50,7 +50,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
                 Provenance {
                     cut_off: cleaned.cut_off,
                     translated: cleaned.translated,
-                    off_topic: false,
+                    ..Provenance::default()
                 },
             )
         }

@@ -10,7 +10,7 @@ use super::record::Record;
 use super::resolve::Column;
 use super::{Labelling, Plan, ReadError, Role, Witness, ratings};
 use crate::review::{Label, Posted, Provenance, Review};
-use crate::text::{is_about_lodging, shortened};
+use crate::text::shortened;
 
 #[derive(Clone, Debug)]
 pub struct Choice {
@@ -44,7 +44,6 @@ pub struct Doubts {
     ambiguous_date: Option<String>,
     ambiguous_rating: Option<String>,
     unknown_label: Option<String>,
-    off_topic: bool,
     pub invalid_bytes: bool,
     /// A value that would have changed the choices, had it been in the sample.
     pub contradiction: Option<Witness>,
@@ -56,12 +55,23 @@ impl Doubts {
             value.as_deref().map(|value| words(&shortened(value, 30)))
         };
         let notes = [
-            note(&self.ambiguous_date, |v| format!("dates such as {v} could be day first or month first, so they are NULL; set `files.date_order`")),
-            note(&self.ambiguous_rating, |v| format!("ratings such as {v} fit no one scale, so they are NULL; set `files.rating_scale`")),
-            note(&self.unknown_label, |v| format!("the label \"{v}\" is unknown, so its reviews have none; set `files.fake_values` or `files.genuine_values`")),
-            self.invalid_bytes.then(|| "some bytes are not UTF-8 like the rest, and show as �; set `files.encoding`".into()),
-            self.off_topic.then(|| {
-                "these do not read like hotel reviews, which are all the built-in model knows, so it calls none of them likely_fake".into()
+            note(&self.ambiguous_date, |v| {
+                format!(
+                    "dates such as {v} could be day first or month first, so they are NULL; set `files.date_order`"
+                )
+            }),
+            note(&self.ambiguous_rating, |v| {
+                format!(
+                    "ratings such as {v} fit no one scale, so they are NULL; set `files.rating_scale`"
+                )
+            }),
+            note(&self.unknown_label, |v| {
+                format!(
+                    "the label \"{v}\" is unknown, so its reviews have none; set `files.fake_values` or `files.genuine_values`"
+                )
+            }),
+            self.invalid_bytes.then(|| {
+                "some bytes are not UTF-8 like the rest, and show as �; set `files.encoding`".into()
             }),
         ];
         notes.into_iter().flatten().collect()
@@ -118,16 +128,9 @@ impl Layout {
                 shortened(column.values[0], 30)
             )));
         }
-        let texts = sample.iter().filter_map(|record| {
-            [Role::Text, Role::Liked, Role::Disliked]
-                .iter()
-                .flat_map(|&role| &columns[role as usize])
-                .find_map(|&at| record.get(at))
-        });
         let provenance = Provenance {
-            cut_off: false,
             translated: first(Role::Text).is_some_and(|column| column.name.has(TRANSLATED)),
-            off_topic: !is_about_lodging(texts),
+            ..Provenance::default()
         };
         let description = Description {
             format: String::new(),
@@ -155,13 +158,7 @@ impl Layout {
             .iter()
             .map(|(role, choice)| (role, &choice.fields))
             .collect();
-        let choices = (
-            format,
-            fields,
-            rating_scale.map(f64::to_bits),
-            date_order,
-            self.provenance.off_topic,
-        );
+        let choices = (format, fields, rating_scale.map(f64::to_bits), date_order);
         foldhash::quality::FixedState::default().hash_one(choices)
     }
 
@@ -210,7 +207,8 @@ impl Layout {
         if text.is_none() && rating.is_none() {
             return Err("it has neither text nor a rating".into());
         }
-        doubts.off_topic |= provenance.off_topic;
+        let posted = self.posted(record, plan, doubts);
+        provenance.before_chat_models = posted.is_some_and(Posted::is_before_chat_models);
         let author_id = get(Role::AuthorId).map(|id| id.split('?').next().unwrap_or(id).to_owned());
         let named =
             self.fills(Role::Author) || author_id.as_ref().is_some_and(|id| id.contains('/'));
@@ -232,7 +230,9 @@ impl Layout {
                 author_id.clone()
             },
             author_id,
-            posted: self.posted(record, plan, doubts),
+            item_id: None,
+            item_parent: None,
+            posted,
             title: get(Role::Title).and_then(clean_title),
             text,
             url: get(Role::Url).map(String::from),

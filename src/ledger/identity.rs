@@ -98,6 +98,7 @@ impl Prepared {
             cut_off,
             translated,
             off_topic,
+            ..
         } = review.provenance;
         let traits = [
             (Trait::Live, true),

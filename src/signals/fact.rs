@@ -84,6 +84,8 @@ impl Fact {
             cut_off,
             translated,
             off_topic,
+            before_chat_models: self.has(Trait::Dated)
+                && crate::review::Posted::from_day_number(self.day).is_before_chat_models(),
         }
     }
 
