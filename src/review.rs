@@ -155,8 +155,6 @@ pub struct Provenance {
     pub cut_off: bool,
     /// The site's machine translation, not the guest's words.
     pub translated: bool,
-    /// From a file that is not about lodging, which is all the built-in model knows.
-    pub off_topic: bool,
     /// Posted before anyone could have a chat model write it.
     pub before_chat_models: bool,
 }

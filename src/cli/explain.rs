@@ -112,7 +112,7 @@ fn heading(stored: Option<&StoredReview>, explanation: &Explanation) -> Result<(
         None => vec![
             Some(format!(
                 "{}, text_score {}",
-                opinion.verdict.as_str(),
+                opinion.verdict().as_str(),
                 score(opinion.score.map(f64::from))
             )),
             opinion.reason(),

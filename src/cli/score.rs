@@ -70,12 +70,13 @@ fn score(path: &Path, plan: &Plan, edition: Arc<Edition>, columns: Columns) -> R
                 analyzer.read(review.text.as_deref().unwrap_or_default());
                 edition.scorer.judge(analyzer, review.provenance)
             });
+            let opinion = opinion.of_item(review.item.as_deref());
             let reason = opinion.reason_with(phrases);
             let cells: [Cell; 5] = [
                 record.into(),
                 review.source_id.into(),
                 opinion.score.into(),
-                opinion.verdict.as_str().into(),
+                opinion.verdict().as_str().into(),
                 reason.into(),
             ];
             columns.row(&cells, &mut lines)?;

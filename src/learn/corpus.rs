@@ -3,10 +3,9 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::Options;
+use super::{Options, families};
 use crate::model::{MIN_WORDS, Weights};
 use crate::review::Label;
-use crate::signals::families;
 use crate::text::{Analyzer, Feature, Shape, Sketch};
 
 /// No family of near-copies has more rows than this in one role, so a flood of one text teaches little.

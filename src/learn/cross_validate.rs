@@ -18,7 +18,7 @@ impl Outcome {
     ) -> Self {
         analyzer.read(text);
         let (opinion, _) = scorer.judge(analyzer, provenance);
-        let flagged = opinion.verdict == Verdict::LikelyFake;
+        let flagged = opinion.verdict() == Verdict::LikelyFake;
         Self {
             fake: label == Label::Fake,
             score: opinion.score.unwrap_or(0.5),

@@ -97,7 +97,6 @@ impl Prepared {
         let Provenance {
             cut_off,
             translated,
-            off_topic,
             ..
         } = review.provenance;
         let traits = [
@@ -105,7 +104,6 @@ impl Prepared {
             (Trait::HasText, review.text.is_some()),
             (Trait::CutOff, cut_off),
             (Trait::Translated, translated),
-            (Trait::OffTopic, off_topic),
             (
                 Trait::Dated,
                 matches!(review.posted, Some(Posted::Day(_) | Posted::Moment(..))),

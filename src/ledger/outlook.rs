@@ -121,7 +121,7 @@ impl Outlook {
             };
             let words = (
                 opinion.score.map(f32::to_bits),
-                opinion.ground,
+                opinion.reason(),
                 opinion.cut_off,
                 fact.model,
                 fact.item,

@@ -15,7 +15,7 @@ pub use builtin::{builtin, builtin_digest};
 pub use calibration::{Calibration, Cell, LENGTH_BINS, length_bin, sigmoid};
 pub use explain::Explanation;
 pub use file::ModelFileError;
-pub use opinion::{Abstention, Ground, Opinion};
+pub use opinion::{Abstention, Alarm, FakeKind, KindEvidence, Opinion};
 pub use scorer::{HeldOut, Scorer, VerdictOptions};
 pub use surface::Surface;
 pub use weights::{Views, Weight, Weights};

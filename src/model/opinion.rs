@@ -1,6 +1,9 @@
 //! What the models make of one text, and the words for it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::review::Verdict;
+use crate::text::names_lodging;
 
 /// Why a text gets no score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,83 +16,128 @@ pub enum Abstention {
     NoModel,
 }
 
-/// What a text's verdict rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ground {
-    /// The wording is within the range of genuine reviews.
-    Ordinary,
-    BuiltIn,
-    Adapted,
-    Trained,
-    /// The built-in model objects, but the file is not about lodging.
-    OffTopic,
-    Abstained(Abstention),
-}
-
-impl Ground {
+impl Abstention {
     /// The database stores the position in this list: add at the end only.
-    pub const ALL: [Self; 11] = [
-        Self::Ordinary,
-        Self::BuiltIn,
-        Self::Adapted,
-        Self::Trained,
-        Self::OffTopic,
-        Self::Abstained(Abstention::NoText),
-        Self::Abstained(Abstention::TooShort),
-        Self::Abstained(Abstention::Translated),
-        Self::Abstained(Abstention::UnknownLanguage),
-        Self::Abstained(Abstention::UnknownWords),
-        Self::Abstained(Abstention::NoModel),
+    pub const ALL: [Self; 6] = [
+        Self::NoText,
+        Self::TooShort,
+        Self::Translated,
+        Self::UnknownLanguage,
+        Self::UnknownWords,
+        Self::NoModel,
     ];
 
-    fn words(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Ordinary => return None,
-            Self::BuiltIn => "the built-in model finds wording typical of fakes",
-            Self::Adapted => "the adapted built-in model finds wording typical of fakes",
-            Self::Trained => "your trained model finds wording typical of fakes",
-            Self::OffTopic => {
-                "the built-in model, which knows only hotels, finds wording typical of fakes"
-            }
-            Self::Abstained(Abstention::NoText) => "there is no text to judge",
-            Self::Abstained(Abstention::TooShort) => "the text is too short to judge",
-            Self::Abstained(Abstention::Translated) => {
-                "the text is a machine translation, not the guest's words"
-            }
-            Self::Abstained(Abstention::UnknownLanguage) => "the model does not know this language",
-            Self::Abstained(Abstention::UnknownWords) => "the model knows too few of these words",
-            Self::Abstained(Abstention::NoModel) => "there is no model yet",
-        })
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::NoText => "there is no text to judge",
+            Self::TooShort => "the text is too short to judge",
+            Self::Translated => "the text is a machine translation, not the reviewer's words",
+            Self::UnknownLanguage => "the model does not know this language",
+            Self::UnknownWords => "the model knows too few of these words",
+            Self::NoModel => "there is no model yet",
+        }
     }
 }
 
+/// Model files store the position in this list: add at the end only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum FakeKind {
+    Machine,
+    Paid,
+    /// Like the fakes that the user labelled.
+    Taught,
+}
+
+impl FakeKind {
+    pub const ALL: [Self; 3] = [Self::Machine, Self::Paid, Self::Taught];
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Machine => "reads as machine-written",
+            Self::Paid => "reads like a paid review",
+            Self::Taught => "reads like the fakes you labelled",
+        }
+    }
+}
+
+/// The test of the words at five times `verdict.false_alarm_rate`, and at that rate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Alarm {
+    #[default]
+    Quiet,
+    Suspicious,
+    Strong,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub struct KindEvidence {
+    /// ln p(text | a fake of this kind) / p(text | a person on this site), within ±20.
+    pub log_ratio: f32,
+    pub alarm: Alarm,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Opinion {
     /// The chance that the words are fake, at even prior odds.
     pub score: Option<f32>,
-    /// What the words add to the log-odds of `risk`.
-    pub evidence: f32,
-    /// The verdict on the words alone.
-    pub verdict: Verdict,
-    pub ground: Ground,
+    /// By `FakeKind as usize`; `None` where that kind does not speak.
+    pub evidence: [Option<KindEvidence>; 3],
+    /// By the review's own words. The evidence of a paid review counts only for lodging.
+    pub about_lodging: bool,
+    pub abstention: Option<Abstention>,
     pub cut_off: bool,
 }
 
 impl Opinion {
-    pub fn reason_with(&self, phrases: Option<String>) -> Option<String> {
-        self.reason().map(|reason| {
-            phrases
-                .iter()
-                .fold(reason, |reason, phrases| reason + ": " + phrases)
-        })
+    /// Lets the name of the review's item say that it is about lodging.
+    pub fn of_item(mut self, item: Option<&str>) -> Self {
+        let paid = self.evidence[FakeKind::Paid as usize];
+        if paid.is_some_and(|paid| paid.alarm != Alarm::Quiet) && !self.about_lodging {
+            self.about_lodging = item.is_some_and(names_lodging);
+        }
+        self
     }
 
-    /// A flagged text's telling phrases follow this, after a colon.
+    /// Of the kinds that count, the one with the highest alarm, and then the highest ratio.
+    pub fn loudest(&self) -> Option<(FakeKind, KindEvidence)> {
+        FakeKind::ALL
+            .into_iter()
+            .filter(|&kind| kind != FakeKind::Paid || self.about_lodging)
+            .filter_map(|kind| Some((kind, self.evidence[kind as usize]?)))
+            .max_by(|(_, a), (_, b)| {
+                let by_ratio = a.log_ratio.total_cmp(&b.log_ratio);
+                a.alarm.cmp(&b.alarm).then(by_ratio)
+            })
+    }
+
+    /// The verdict on the words alone.
+    pub fn verdict(&self) -> Verdict {
+        if self.abstention.is_some() {
+            return Verdict::Unscored;
+        }
+        match self.loudest().map_or(Alarm::Quiet, |(_, it)| it.alarm) {
+            Alarm::Quiet => Verdict::LikelyGenuine,
+            Alarm::Suspicious => Verdict::Suspicious,
+            Alarm::Strong => Verdict::LikelyFake,
+        }
+    }
+
+    /// [`Self::reason`], followed by the telling phrases if the words are flagged.
+    pub fn reason_with(&self, phrases: Option<String>) -> Option<String> {
+        let reason = self.reason()?;
+        match phrases.filter(|_| self.verdict() >= Verdict::Suspicious) {
+            Some(phrases) => Some(format!("{reason}: {phrases}")),
+            None => Some(reason),
+        }
+    }
+
     pub fn reason(&self) -> Option<String> {
         let cut_off = self.cut_off.then_some("the scraper cut the text off");
-        match (cut_off, self.ground.words()) {
-            (Some(cut_off), Some(ground)) => Some(format!("{cut_off}; {ground}")),
-            (cut_off, ground) => cut_off.or(ground).map(String::from),
+        let flagged = self.loudest().filter(|(_, it)| it.alarm != Alarm::Quiet);
+        let words = self.abstention.map(Abstention::words);
+        match (cut_off, words.or(flagged.map(|(kind, _)| kind.words()))) {
+            (Some(cut_off), Some(words)) => Some(format!("{cut_off}; {words}")),
+            (cut_off, words) => cut_off.or(words).map(String::from),
         }
     }
 }

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Abstention, Explanation, Ground, Model, ModelKind, Opinion, explain, sigmoid};
-use crate::review::{Provenance, Verdict};
+use super::{
+    Abstention, Alarm, Explanation, FakeKind, KindEvidence, Model, ModelKind, Opinion, explain,
+    sigmoid,
+};
+use crate::review::Provenance;
 use crate::text::Analyzer;
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
@@ -43,36 +46,24 @@ impl Voice {
             .unwrap_or(fresh))
     }
 
-    fn opinion(
-        &self,
-        log_odds: f32,
-        analyzer: &Analyzer,
-        provenance: Provenance,
-        shared: bool,
-    ) -> Opinion {
+    fn kind(&self) -> FakeKind {
+        match self.model.kind {
+            ModelKind::Trained => FakeKind::Taught,
+            _ => FakeKind::Machine,
+        }
+    }
+
+    fn evidence(&self, log_odds: f32, analyzer: &Analyzer, shared: bool) -> KindEvidence {
         let excess = self.model.calibration.excess(log_odds, analyzer.shape());
-        let [suspicious, likely_fake] = self.thresholds[usize::from(shared)];
-        // The share of fakes taken to be of kinds the model has never seen, whose wording will look genuine to it.
-        let (ground, unseen) = match self.model.kind {
-            ModelKind::Trained => (Ground::Trained, 0.1),
-            _ if provenance.off_topic => (Ground::OffTopic, 0.9),
-            ModelKind::Adapted => (Ground::Adapted, 0.5),
-            ModelKind::BuiltIn => (Ground::BuiltIn, 0.5),
+        let [suspicious, strong] = self.thresholds[usize::from(shared)];
+        let alarm = match excess {
+            _ if excess > strong => Alarm::Strong,
+            _ if excess > suspicious => Alarm::Suspicious,
+            _ => Alarm::Quiet,
         };
-        let (verdict, ground) = match ground {
-            _ if excess <= suspicious => (Verdict::LikelyGenuine, Ground::Ordinary),
-            _ if excess <= likely_fake || ground == Ground::OffTopic => {
-                (Verdict::Suspicious, ground)
-            }
-            _ => (Verdict::LikelyFake, ground),
-        };
-        let evidence = (unseen + (1.0 - unseen) * log_odds.min(12.0).exp()).ln();
-        Opinion {
-            score: Some(sigmoid(log_odds)),
-            evidence,
-            verdict,
-            ground,
-            cut_off: provenance.cut_off,
+        KindEvidence {
+            log_ratio: log_odds.clamp(-20.0, 20.0),
+            alarm,
         }
     }
 }
@@ -108,6 +99,19 @@ impl Scorer {
         self.voices.first().map(|voice| &voice.model)
     }
 
+    /// By kind: the estimated share of fakes in the site's stream, among the reviews for which that kind speaks.
+    pub fn shares(&self) -> [f32; 3] {
+        let mut shares = [0.01; 3];
+        for voice in self
+            .voices
+            .iter()
+            .filter(|voice| voice.kind() == FakeKind::Taught)
+        {
+            shares[FakeKind::Taught as usize] = voice.model.fake_share;
+        }
+        shares
+    }
+
     /// What that model makes of a text, out of fold if it trained on it.
     pub fn log_odds(&self, analyzer: &mut Analyzer, text: &str) -> Option<f32> {
         let voice = self.voices.first()?;
@@ -128,7 +132,11 @@ impl Scorer {
         provenance: Provenance,
     ) -> (Opinion, Option<String>) {
         let (opinion, model) = self.weigh(analyzer, provenance);
-        let flagged = model.filter(|_| opinion.verdict >= Verdict::Suspicious);
+        let flagged = model.filter(|_| {
+            opinion
+                .loudest()
+                .is_some_and(|(_, it)| it.alarm != Alarm::Quiet)
+        });
         (
             opinion,
             flagged.and_then(|model| {
@@ -160,6 +168,12 @@ impl Scorer {
             abstention = Some(Abstention::Translated);
         } else {
             for (voice, heard) in self.voices.iter().zip(&mut heard) {
+                if provenance.before_chat_models
+                    && voice.kind() == FakeKind::Machine
+                    && self.voices.len() > 1
+                {
+                    continue;
+                }
                 match with_stems(analyzer, &voice.model, |read| voice.log_odds(read)) {
                     Ok(log_odds) => *heard = Some((voice, log_odds)),
                     Err(why) => abstention = abstention.or(Some(why)),
@@ -167,37 +181,36 @@ impl Scorer {
             }
         }
         let shared = heard.iter().all(Option::is_some);
-        let mut opinions = (heard.into_iter().flatten()).map(|(voice, log_odds)| {
-            (
-                voice.opinion(log_odds, analyzer, provenance, shared),
-                Some(&*voice.model),
-            )
-        });
-        match (opinions.next(), opinions.next()) {
-            (Some((first, _)), Some((second, model))) if second.verdict > first.verdict => (
-                Opinion {
-                    score: first.score,
-                    evidence: first.evidence.max(second.evidence),
-                    ..second
-                },
-                model,
-            ),
-            (Some(first), _) => first,
-            (None, _) => {
-                let ground = Ground::Abstained(abstention.unwrap_or(Abstention::NoModel));
-                let cut_off = provenance.cut_off;
-                (
-                    Opinion {
-                        score: None,
-                        evidence: 0.0,
-                        verdict: Verdict::Unscored,
-                        ground,
-                        cut_off,
-                    },
-                    None,
-                )
-            }
+        let mut opinion = Opinion {
+            about_lodging: analyzer.is_about_lodging(),
+            cut_off: provenance.cut_off,
+            ..Opinion::default()
+        };
+        for (voice, log_odds) in heard.into_iter().flatten() {
+            opinion.score = opinion.score.or(Some(sigmoid(log_odds)));
+            let kind = match voice.kind() {
+                FakeKind::Machine if provenance.before_chat_models => FakeKind::Paid,
+                kind => kind,
+            };
+            opinion.evidence[kind as usize] = Some(voice.evidence(log_odds, analyzer, shared));
         }
+        if opinion.score.is_none() {
+            opinion.abstention = abstention.or(Some(Abstention::NoModel));
+        }
+        let taught = opinion
+            .loudest()
+            .is_some_and(|(kind, _)| kind == FakeKind::Taught);
+        let voice = if taught {
+            self.voices.first()
+        } else {
+            self.voices.last()
+        };
+        (
+            opinion,
+            voice
+                .filter(|_| opinion.score.is_some())
+                .map(|voice| &*voice.model),
+        )
     }
 }
 

@@ -158,12 +158,7 @@ impl Run {
                 learn::train(&corpus, &options, ModelKind::Trained)?,
             ));
         };
-        let on_topic = documents
-            .iter()
-            .zip(&self.sample.chosen)
-            .filter(|(_, (.., fact))| !fact.provenance().off_topic);
-        let on_topic: Vec<Document> = on_topic.map(|(document, _)| document.clone()).collect();
-        let (corpus, trained) = learn::adapt(&builtin, &on_topic, &options)?;
+        let (corpus, trained) = learn::adapt(&builtin, documents, &options)?;
         Ok(judge(&corpus, trained))
     }
 
@@ -190,7 +185,7 @@ impl Run {
                 fake: *label == Label::Fake,
                 signals,
                 fields: fact.fields(),
-                text_evidence: opinion.evidence,
+                text_evidence: opinion.loudest().map_or(0.0, |(_, it)| it.log_ratio),
             })
         });
         signal_weights::learn(

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Fields;
-use crate::model::{Ground, Opinion};
+use crate::model::{Abstention, Alarm, FakeKind, KindEvidence, Opinion};
 use crate::review::{Provenance, Verdict};
 
 #[derive(Clone, Copy)]
@@ -14,7 +14,6 @@ pub enum Trait {
     HasText = 1 << 1,
     CutOff = 1 << 2,
     Translated = 1 << 3,
-    OffTopic = 1 << 4,
     /// The day of posting is known, not only the month.
     Dated = 1 << 5,
     /// The author has an id, a handle or a full name, and so is probably one person.
@@ -78,12 +77,10 @@ impl Fact {
     }
 
     pub fn provenance(&self) -> Provenance {
-        let [cut_off, translated, off_topic] =
-            [Trait::CutOff, Trait::Translated, Trait::OffTopic].map(|t| self.has(t));
+        let [cut_off, translated] = [Trait::CutOff, Trait::Translated].map(|t| self.has(t));
         Provenance {
             cut_off,
             translated,
-            off_topic,
             before_chat_models: self.has(Trait::Dated)
                 && crate::review::Posted::from_day_number(self.day).is_before_chat_models(),
         }
@@ -91,11 +88,23 @@ impl Fact {
 
     pub fn opinion(&self) -> Opinion {
         let verdict = Verdict::ALL[usize::from(self.verdict) % Verdict::ALL.len()];
+        let mut evidence = [None; 3];
+        let alarm = match verdict {
+            Verdict::LikelyFake => Alarm::Strong,
+            Verdict::Suspicious => Alarm::Suspicious,
+            _ => Alarm::Quiet,
+        };
+        let unscored = verdict == Verdict::Unscored;
+        evidence[usize::from(self.ground) % 3] = (!unscored).then_some(KindEvidence {
+            log_ratio: self.evidence,
+            alarm,
+        });
         Opinion {
-            score: (verdict != Verdict::Unscored).then_some(self.score),
-            evidence: self.evidence,
-            verdict,
-            ground: Ground::ALL[usize::from(self.ground) % Ground::ALL.len()],
+            score: (!unscored).then_some(self.score),
+            evidence,
+            about_lodging: true,
+            abstention: unscored
+                .then(|| Abstention::ALL[usize::from(self.ground.saturating_sub(5)) % 6]),
             cut_off: self.has(Trait::CutOff),
         }
     }
@@ -106,12 +115,13 @@ impl Fact {
     }
 
     pub fn set_opinion(&mut self, opinion: Opinion) {
-        (self.score, self.evidence) = (opinion.score.unwrap_or(0.0), opinion.evidence);
-        self.verdict = opinion.verdict as u8;
-        self.ground = Ground::ALL
-            .iter()
-            .position(|&ground| ground == opinion.ground)
-            .unwrap_or(0) as u8;
+        self.score = opinion.score.unwrap_or(0.0);
+        self.evidence = opinion.loudest().map_or(0.0, |(_, it)| it.log_ratio);
+        self.verdict = opinion.verdict() as u8;
+        let kind = opinion
+            .loudest()
+            .map_or(FakeKind::Machine, |(kind, _)| kind);
+        self.ground = opinion.abstention.map_or(kind as u8, |why| 5 + why as u8);
     }
 
     pub fn fields(&self) -> Fields {

@@ -7,15 +7,14 @@ mod authors;
 mod catalogue;
 mod copies;
 mod fact;
-mod families;
 mod items;
 mod verdict;
 
 use foldhash::HashMap;
 
+use crate::learn::families;
 pub use catalogue::{Fields, Finding, Signal, SignalSet, SignalWeights};
 pub use fact::{Fact, Trait};
-pub use families::families;
 pub use verdict::Assessment;
 
 use crate::text::Sketch;

@@ -1,7 +1,7 @@
 //! Weighs the words, the signals and the user's label into `risk`, `verdict` and `reason`.
 
 use super::{Fact, Finding, Signal, SignalSet, SignalWeights};
-use crate::model::{Ground, Opinion, sigmoid};
+use crate::model::{Opinion, sigmoid};
 use crate::review::{Label, Verdict};
 
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,9 @@ impl<'a> Assessment<'a> {
                 .map(|field| weights.fields[field])
                 .sum::<f32>(),
         );
-        let risk = sigmoid(prior_log_odds + weights.text * opinion.evidence + from_signals + bias);
+        let ratio = opinion.loudest().map_or(0.0, |(_, it)| it.log_ratio);
+        let evidence = (0.5 + 0.5 * ratio.min(12.0).exp()).ln();
+        let risk = sigmoid(prior_log_odds + weights.text * evidence + from_signals + bias);
         let copied = findings.iter().any(|finding| {
             matches!(
                 finding,
@@ -45,14 +47,13 @@ impl<'a> Assessment<'a> {
         let concerted = signals.has(Signal::Burst) || signals.has(Signal::Ring);
         let strong =
             concerted || signals.has(Signal::NearDuplicate) || signals.has(Signal::SameText);
-        let doubtful_words =
-            opinion.verdict == Verdict::Suspicious && opinion.ground != Ground::OffTopic;
+        let doubtful_words = opinion.verdict() == Verdict::Suspicious;
         let (risk, verdict) = match label {
             Some(Label::Fake) => (1.0, Verdict::LikelyFake),
             Some(Label::Genuine) => (0.0, Verdict::LikelyGenuine),
             None if copied || (concerted && doubtful_words) => (risk, Verdict::LikelyFake),
-            None if strong => (risk, opinion.verdict.max(Verdict::Suspicious)),
-            None => (risk, opinion.verdict),
+            None if strong => (risk, opinion.verdict().max(Verdict::Suspicious)),
+            None => (risk, opinion.verdict()),
         };
         Self {
             opinion,

@@ -16,7 +16,7 @@ pub use features::Feature;
 pub use language::Language;
 pub use printable::{one_line, printable, shortened};
 pub use sketch::Sketch;
-pub use topic::is_about_lodging;
+pub use topic::names_lodging;
 
 use features::FeatureSet;
 use tokens::Tokens;
@@ -69,6 +69,10 @@ impl Analyzer {
     /// Each feature of the last text, once.
     pub fn features(&self) -> &[Feature] {
         self.features.list()
+    }
+
+    pub fn is_about_lodging(&self) -> bool {
+        topic::is_about_lodging(&self.tokens)
     }
 
     pub fn sketch(&self) -> Sketch {

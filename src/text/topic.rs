@@ -1,33 +1,51 @@
-//! Tells whether a file is about lodging, the only subject the built-in model has seen.
+//! Tells whether a review or an item is about lodging, the only subject of the paid fakes that the built-in model saw.
 
-/// Stems of "hotel", "room", "stay", "bed", "breakfast" and "reception" in the built-in model's languages.
-const LODGING: &str = "hotel hôtel hostel motel room stay bed suite lobby breakfast reception check-in concierge \
-    resort chambre séjour déjeuner réception zimmer frühstück aufenthalt unterkunft bett camera camere stanz colazione \
-    soggiorn albergo struttura habitaci desayuno estancia alojamiento cama dejun cazare otel oda kahvalt konaklama \
-    отел номер завтрак гостиниц";
-const LODGING_UNSPACED: [&str; 13] = [
-    "酒店", "房", "住", "早餐", "飯店", "호텔", "객실", "숙소", "조식", "침대", "방이", "방은",
-    "숙박",
+use std::sync::LazyLock;
+
+use super::tokens::{Tokens, hash_word};
+
+/// Words for a place to stay, as they stand in its name.
+const PLACES: &str = "hotel hotels hôtel hostel hostal motel inn resort resorts suites lodge guesthouse aparthotel \
+    albergo pension pensión pousada ryokan otel oteli отель гостиница хостел";
+const PLACES_UNSPACED: [&str; 8] = [
+    "酒店",
+    "宾馆",
+    "飯店",
+    "旅館",
+    "ホテル",
+    "호텔",
+    "모텔",
+    "리조트",
 ];
 
-/// Shorter texts, such as "Great location", say nothing about the subject.
-const TELLING_BYTES: usize = 60;
-const TEXTS_CONSULTED: usize = 200;
+/// The expert for paid fakes reads only English. One of the first kind of word is enough; of the second, two are.
+const SURE: &str = "hotel hotels motel hostel resort concierge housekeeping bellman doorman";
+const HINTS: &str = "room rooms suite stay stayed staying bed beds lobby desk reception checkin inn bathroom \
+    nights accommodations accommodation guests";
 
-/// True unless fewer than a third of the longer texts mention lodging.
-pub fn is_about_lodging<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
-    let telling: Vec<_> = texts
-        .filter(|text| text.len() >= TELLING_BYTES)
-        .take(TEXTS_CONSULTED)
-        .collect();
-    telling.iter().filter(|text| mentions_lodging(text)).count() * 3 >= telling.len()
+/// Each word's hash and its points, ascending.
+static POINTS: LazyLock<Vec<(u32, u32)>> = LazyLock::new(|| {
+    let sure = SURE.split_whitespace().map(|word| (hash_word(word), 2));
+    let hints = HINTS.split_whitespace().map(|word| (hash_word(word), 1));
+    let mut points: Vec<_> = sure.chain(hints).collect();
+    points.sort_unstable();
+    points
+});
+
+/// Whether a name such as "Harbour Inn" or "Hotel 3" is that of a place to stay.
+pub fn names_lodging(item_name: &str) -> bool {
+    let lower = item_name.to_lowercase();
+    let is_place = |word| PLACES.split_whitespace().any(|place| place == word);
+    lower.split(|c: char| !c.is_alphabetic()).any(is_place)
+        || PLACES_UNSPACED.iter().any(|word| lower.contains(word))
 }
 
-fn mentions_lodging(text: &str) -> bool {
-    let lower = text[..text.floor_char_boundary(2000)].to_lowercase();
-    let starts_a_word = |at: usize| !lower[..at].ends_with(char::is_alphabetic);
-    LODGING
-        .split(' ')
-        .any(|stem| lower.match_indices(stem).any(|(at, _)| starts_a_word(at)))
-        || LODGING_UNSPACED.iter().any(|word| lower.contains(word))
+pub(super) fn is_about_lodging(tokens: &Tokens) -> bool {
+    let points = tokens.list().iter().filter_map(|token| {
+        let at = POINTS
+            .binary_search_by_key(&token.hash, |word| word.0)
+            .ok()?;
+        Some(POINTS[at].1)
+    });
+    points.take(2).sum::<u32>() >= 2
 }

@@ -3,7 +3,6 @@
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-use super::collect_within;
 use crate::text::Sketch;
 
 /// In a bucket, each distinct text is compared with this many others, so a flood of copies stays linear.
@@ -52,10 +51,9 @@ fn links(sketches: &[Sketch], include: &[bool], band: usize) -> Vec<(u32, u32)> 
         .zip(include)
         .zip(0..)
         .filter(|((_, wanted), _)| **wanted);
-    let mut shared = repeated(collect_within(
-        sketches.len(),
-        keys.map(|((sketch, _), at)| (sketch.band(band), at)),
-    ));
+    let mut entries = Vec::with_capacity(sketches.len());
+    entries.extend(keys.map(|((sketch, _), at)| (sketch.band(band), at)));
+    let mut shared = repeated(entries);
     let sketch = |entry: &(u32, u32)| &sketches[entry.1 as usize];
     let mut links = Vec::new();
     for bucket in shared
