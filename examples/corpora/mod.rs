@@ -40,6 +40,7 @@ pub fn document(row: &Row) -> Document {
     Document {
         text: shillwatch::formats::clean_text(&row["text"]).text,
         role: label(row).map_or(Role::Unlabelled, Role::Known),
+        ..Document::default()
     }
 }
 

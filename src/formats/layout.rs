@@ -82,7 +82,6 @@ impl Layout {
     pub fn new(
         choices: BTreeMap<Role, Choice>,
         table: &[Column],
-        sample: &[&Record],
         plan: &Plan,
     ) -> Result<Self, ReadError> {
         let columns = Role::ALL.map(|role| {

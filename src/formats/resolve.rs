@@ -173,7 +173,7 @@ pub fn resolve<'a>(
     resolver.place_bare_names();
     resolver.doubt_ids();
     resolver.require_reviews()?;
-    Layout::new(resolver.choices, &resolver.columns, sample, plan)
+    Layout::new(resolver.choices, &resolver.columns, plan)
 }
 
 impl Resolver<'_> {

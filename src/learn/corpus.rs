@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{Options, families};
 use crate::model::{MIN_WORDS, Weights};
-use crate::review::Label;
+use crate::review::{Label, Provenance};
 use crate::text::{Analyzer, Feature, Shape, Sketch};
 
 /// No family of near-copies has more rows than this in one role, so a flood of one text teaches little.
@@ -13,12 +13,13 @@ const ROWS_PER_FAMILY: usize = 3;
 /// About 600 words. It bounds the memory of a run whatever the length of the reviews.
 const FEATURES_PER_ROW: usize = 1200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     /// Labelled by its folder.
     Known(Label),
     /// Labelled by an analyst, who mostly looks at flagged reviews: it trains, but sets no threshold and no metric.
     Ruled(Label),
+    #[default]
     Unlabelled,
 }
 
@@ -31,10 +32,15 @@ impl Role {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Document {
     pub text: String,
     pub role: Role,
+    pub provenance: Provenance,
+    /// Equal for reviews of one item; 0 for none.
+    pub item: u32,
+    /// Seen only in label folders, so it may come from another site.
+    pub teaching_only: bool,
 }
 
 pub struct Row {

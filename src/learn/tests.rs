@@ -165,6 +165,7 @@ fn near_copies_share_a_fold_and_a_flood_is_cut_down() {
         documents.extend((0..10).map(|_| Document {
             text: format!("{original} {}", word()),
             role: Role::Known(Label::Fake),
+            ..Document::default()
         }));
     }
     let corpus = Corpus::new(&documents, &Settings::default().learning());

@@ -65,6 +65,9 @@ impl Sample {
                 String::new()
             },
             role: *role,
+            provenance: fact.provenance(),
+            item: fact.item,
+            teaching_only: matches!(role, Role::Known(_)),
         };
         Ok(self.chosen.iter().zip(texts).map(document).collect())
     }
