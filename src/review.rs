@@ -177,6 +177,8 @@ pub struct Review {
     pub title: Option<String>,
     pub text: Option<String>,
     pub url: Option<String>,
+    /// The URL leads to this review alone, not to its item or its author, and so can identify it.
+    pub url_is_own: bool,
     /// On a scale that ends at 5.
     pub rating: Option<f64>,
     pub verified: Option<bool>,

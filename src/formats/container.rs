@@ -1,14 +1,15 @@
 //! Tells containers apart by their first bytes, never by their names, and unpacks the compressed ones.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 use zip::ZipArchive;
 
 use super::limits::{ARCHIVE_ENTRIES, MB, WRAPPINGS, too_packed, unpacked_allowance};
 use super::sink::Sink;
+use super::watched::{OsFailure, WatchedFile};
 use super::window::Window;
 use super::{Input, ReadError, delimited, json, parquet, plain, sheets};
 
@@ -41,30 +42,21 @@ const NOT_REVIEWS: [(&[u8], &str); 8] = [
     (b"BZh9", "a bzip2 file; use zip, gzip or zstd"),
 ];
 
-pub fn read(input: Input, sink: &mut Sink) -> Result<(), ReadError> {
+pub fn read(input: Input, failure: &OsFailure, sink: &mut Sink) -> Result<(), ReadError> {
+    let allowance = Cell::new(1 << 36);
+    let layer = Layer {
+        depth: 0,
+        allowance: &allowance,
+        failure,
+    };
     match input {
-        Input::File(mut file) => {
+        Input::File(file) => {
+            let mut file = failure.watch(Arc::new(file));
             file.rewind()?;
-            let allowance = Cell::new(unpacked_allowance(file.metadata()?.len()));
-            open(
-                &mut file.try_clone()?,
-                Some(file),
-                Layer {
-                    depth: 0,
-                    allowance: &allowance,
-                },
-                sink,
-            )
+            allowance.set(unpacked_allowance(file.size()?));
+            open(&mut file.clone(), Some(file), layer, sink)
         }
-        Input::Stream(mut stream) => open(
-            &mut stream,
-            None,
-            Layer {
-                depth: 0,
-                allowance: &Cell::new(1 << 36),
-            },
-            sink,
-        ),
+        Input::Stream(stream) => open(&mut failure.watch(stream), None, layer, sink),
     }
 }
 
@@ -73,6 +65,7 @@ struct Layer<'a> {
     depth: usize,
     /// Unpacked bytes that the whole file may still yield.
     allowance: &'a Cell<u64>,
+    failure: &'a OsFailure,
 }
 
 struct Metered<'a, R>(R, &'a Cell<u64>);
@@ -122,7 +115,7 @@ impl Read for Failed {
 
 fn open(
     rest: &mut dyn Read,
-    file: Option<File>,
+    file: Option<WatchedFile>,
     layer: Layer,
     sink: &mut Sink,
 ) -> Result<(), ReadError> {
@@ -130,11 +123,12 @@ fn open(
     let failure = rest.take(HEAD).read_to_end(&mut head).err();
     let mut bytes = Cursor::new(&head[..]).chain(Failed(failure)).chain(rest);
     // Formats with an index at the end need a real file.
-    let mut seekable = |file: Option<File>| -> io::Result<File> {
+    let mut seekable = |file: Option<WatchedFile>| -> io::Result<WatchedFile> {
         let mut file = match file {
             Some(file) => file,
-            None => tempfile::tempfile()
-                .and_then(|mut spool| io::copy(&mut bytes, &mut spool).map(|_| spool))?,
+            None => tempfile::tempfile().and_then(|mut spool| {
+                io::copy(&mut bytes, &mut spool).map(|_| layer.failure.watch(Arc::new(spool)))
+            })?,
         };
         file.rewind().map(|()| file)
     };
@@ -163,6 +157,9 @@ fn open(
 fn text(mut window: Window, sink: &mut Sink) -> Result<(), ReadError> {
     window.extend();
     let start = &window.bytes()[..window.bytes().len().min(1024)];
+    let start = &start[..memchr::memmem::find(start, &[0; 16])
+        .filter(|&at| at > 0)
+        .unwrap_or(start.len())];
     if start.iter().filter(|&&byte| byte < b'\t').count() * 20 > start.len() {
         return Err(unusable(
             "this is not text, or it is UTF-16 with no byte order mark; if so, set `files.encoding`",
@@ -183,9 +180,9 @@ fn text(mut window: Window, sink: &mut Sink) -> Result<(), ReadError> {
     }
 }
 
-fn zip(file: File, layer: Layer, sink: &mut Sink) -> Result<(), ReadError> {
+fn zip(file: WatchedFile, layer: Layer, sink: &mut Sink) -> Result<(), ReadError> {
     let broken = |error| unusable(format!("the zip archive is damaged or unfinished: {error}"));
-    let mut archive = ZipArchive::new(BufReader::new(file.try_clone()?)).map_err(broken)?;
+    let mut archive = ZipArchive::new(BufReader::new(file.clone())).map_err(broken)?;
     if archive.len() > ARCHIVE_ENTRIES {
         return Err(unusable(format!(
             "the archive has more than {ARCHIVE_ENTRIES} entries"

@@ -6,7 +6,7 @@ use super::ReadError;
 use super::grid::{Grid, named_cells};
 use super::limits::{COLUMNS, RECORD_BYTES, too_long};
 use super::sink::Sink;
-use super::window::Window;
+use super::window::{HOLE, Window};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// Stands for "one column": no text holds it.
@@ -189,6 +189,11 @@ pub fn read(window: &mut Window, separator: u8, sink: &mut Sink) -> Result<(), R
             }
         };
         let raw = &window.bytes()[..length.unwrap_or(window.bytes().len())];
+        if window.has_hole_within(raw.len()) {
+            grid.bad(HOLE.into(), sink)?;
+            skip_hole(window, separator, usual_width);
+            continue;
+        }
         let line_end = memchr::memchr2(b'\n', b'\r', raw).filter(|&at| at + 1 < raw.len());
         let stray = line_end.filter(|&at| {
             let doubtful =
@@ -231,6 +236,20 @@ pub fn read(window: &mut Window, separator: u8, sink: &mut Sink) -> Result<(), R
         }
     }
     grid.finish(sink)
+}
+
+/// Moves past a hole and the tail of the row in which it ends.
+fn skip_hole(window: &mut Window, separator: u8, width: usize) {
+    window.skip_to(|bytes| memchr::memchr(0, bytes));
+    while window.skip_to(|bytes| memchr::memchr2(b'\n', b'\r', bytes)) {
+        if window.bytes().len() < 64 * 1024 {
+            window.extend();
+        }
+        if starts_a_row(window.bytes(), separator, width) {
+            break;
+        }
+        window.consume(1);
+    }
 }
 
 /// In well-formed CSV a quote is doubled, or stands at the edge of a field.

@@ -8,7 +8,7 @@ use super::dates::{self, DateOrder};
 use super::names::TRANSLATED;
 use super::record::Record;
 use super::resolve::Column;
-use super::{Labelling, Plan, ReadError, Role, Witness, ratings};
+use super::{Labelling, Plan, ReadError, Role, Witness, ids, ratings};
 use crate::review::{Label, Posted, Provenance, Review};
 use crate::text::shortened;
 
@@ -35,6 +35,7 @@ pub struct Layout {
     columns: [Vec<usize>; Role::ALL.len()],
     /// Values in the file prove both orders, so no ambiguous one can be read.
     mixed_dates: bool,
+    url_is_own: bool,
     provenance: Provenance,
 }
 
@@ -137,7 +138,13 @@ impl Layout {
             rating_scale,
             date_order,
         };
+        let url_is_own = first(Role::Url).is_some_and(|column| {
+            column.name.has(super::names::REVIEWS)
+                && column.values.len() > 1
+                && column.distinct() == column.values.len()
+        });
         Ok(Self {
+            url_is_own,
             description,
             columns,
             mixed_dates: proven.len() > 1,
@@ -208,11 +215,14 @@ impl Layout {
         }
         let posted = self.posted(record, plan, doubts);
         provenance.before_chat_models = posted.is_some_and(Posted::is_before_chat_models);
-        let author_id = get(Role::AuthorId).map(|id| id.split('?').next().unwrap_or(id).to_owned());
+        let author_id = get(Role::AuthorId)
+            .and_then(ids::parse)
+            .map(|id| id.split('?').next().unwrap_or(id).to_owned());
         let named =
             self.fills(Role::Author) || author_id.as_ref().is_some_and(|id| id.contains('/'));
+        let id = |role| get(role).and_then(ids::parse).map(String::from);
         Ok(Review {
-            source_id: get(Role::Id).map(|id| id.strip_suffix(".0").unwrap_or(id).to_owned()),
+            source_id: id(Role::Id),
             site: plan
                 .options
                 .site
@@ -222,15 +232,17 @@ impl Layout {
                 .options
                 .item
                 .clone()
-                .or_else(|| get(Role::Item).and_then(clean_name)),
+                .or_else(|| get(Role::Item).and_then(clean_name))
+                .or_else(|| id(Role::ItemId)),
             author: if named {
                 get(Role::Author).and_then(clean_author)
             } else {
                 author_id.clone()
             },
             author_id,
-            item_id: None,
-            item_parent: None,
+            item_id: id(Role::ItemId),
+            item_parent: id(Role::ItemParent),
+            url_is_own: self.url_is_own && get(Role::Url).is_some(),
             posted,
             title: get(Role::Title).and_then(clean_title),
             text,

@@ -8,6 +8,7 @@ mod container;
 mod dates;
 mod delimited;
 mod grid;
+mod ids;
 mod json;
 mod layout;
 pub mod limits;
@@ -22,6 +23,7 @@ mod resolve;
 mod roles;
 mod sheets;
 mod sink;
+mod watched;
 mod window;
 
 use std::fs::File;
@@ -35,6 +37,9 @@ pub use options::{FileOptions, Labelling, Rules};
 pub use roles::Role;
 
 use crate::review::Review;
+
+/// Rises with each release that reads some file differently, so that files read before are read again.
+pub const READER_VERSION: u32 = 2;
 
 pub enum Input {
     File(File),
@@ -116,7 +121,9 @@ pub fn read(
     deliver: &mut dyn FnMut(Entry) -> bool,
 ) -> Result<Summary, ReadError> {
     let mut sink = sink::Sink::new(plan, deliver);
-    let outcome = container::read(input, &mut sink);
+    let failure = watched::OsFailure::default();
+    let outcome = container::read(input, &failure, &mut sink);
+    failure.check()?;
     sink.finish(outcome)
 }
 

@@ -73,6 +73,8 @@ meanings! {
     34 VALUE "value";
     35 EPOCH "epoch";
     36 LOCATION "location";
+    37 GROUP "parent group";
+    38 CODE "asin";
 }
 
 static WORDS: LazyLock<HashMap<&'static str, Meanings>> = LazyLock::new(|| {

@@ -1,7 +1,5 @@
 //! Parquet, one row at a time.
 
-use std::fs::File;
-
 use jiff::Timestamp;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
@@ -10,15 +8,16 @@ use serde_json::Value;
 use super::limits::{too_packed, unpacked_allowance};
 use super::record::Record;
 use super::sink::Sink;
+use super::watched::WatchedFile;
 use super::{ReadError, nested};
 
-pub fn read(file: File, sink: &mut Sink) -> Result<(), ReadError> {
+pub fn read(file: WatchedFile, sink: &mut Sink) -> Result<(), ReadError> {
     let broken = |error| {
         ReadError::Unusable(format!(
             "the Parquet file is damaged or unfinished: {error}"
         ))
     };
-    let allowance = unpacked_allowance(file.metadata()?.len());
+    let allowance = unpacked_allowance(file.size()?);
     let reader = SerializedFileReader::new(file).map_err(broken)?;
     if reader
         .metadata()

@@ -4,7 +4,7 @@ use super::ReadError;
 use super::limits::{RECORD_BYTES, too_long};
 use super::record::Record;
 use super::sink::Sink;
-use super::window::Window;
+use super::window::{HOLE, Window};
 
 /// A wrapped text longer than this is several reviews, with empty lines between them.
 const ONE_REVIEW_BYTES: usize = 8_000;
@@ -61,6 +61,12 @@ pub fn read(window: &mut Window, sink: &mut Sink) -> Result<(), ReadError> {
             continue;
         }
         if end.is_none() && window.extend() {
+            continue;
+        }
+        if window.has_hole_within(end.unwrap_or(window.bytes().len())) {
+            text.clear();
+            sink.bad(HOLE.into())?;
+            window.consume(end.unwrap_or(window.bytes().len()));
             continue;
         }
         let line = String::from_utf8_lossy(&window.bytes()[..end.unwrap_or(window.bytes().len())]);

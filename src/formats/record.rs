@@ -17,6 +17,10 @@ impl Record {
     }
 
     pub fn push(&mut self, column: usize, value: &str) {
+        // A NUL would cut the text short in the sqlite3 shell.
+        if memchr::memchr(0, value.as_bytes()).is_some() {
+            return self.push(column, &value.replace('\0', ""));
+        }
         let value = unwrapped(value.trim());
         if !is_null(&value) {
             self.text.push_str(&value);

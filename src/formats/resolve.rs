@@ -52,7 +52,7 @@ impl Column<'_> {
         self.values.iter().map(|value| value.len()).sum::<usize>() / self.values.len().max(1)
     }
 
-    fn distinct(&self) -> usize {
+    pub fn distinct(&self) -> usize {
         self.values.iter().collect::<HashSet<_>>().len()
     }
 
@@ -114,7 +114,9 @@ impl Column<'_> {
                 return (plan.labelling == Labelling::PerRecord).then_some(30 * i32::from(words));
             }
             Role::Liked | Role::Disliked | Role::Title => self.is_wordy(),
-            Role::Item | Role::Author => self.mostly(|value| !is_url(value) && value.len() < 300),
+            Role::Item | Role::ItemId | Role::ItemParent | Role::Author => {
+                self.mostly(|value| !is_url(value) && value.len() < 300)
+            }
             Role::Site => self.is_wordy() && self.distinct() <= 12,
             Role::Year | Role::Day => self.mostly(|value| whole_number(value).is_some()),
             Role::Month | Role::AuthorId | Role::Verified => true,
@@ -379,7 +381,7 @@ impl Resolver<'_> {
             _ => {}
         }
         // Beside a place's id, a title that never varies is the place's name.
-        if let (Some(title), Some(item)) = (self.chosen(Role::Title), self.chosen(Role::Item))
+        if let (Some(title), Some(item)) = (self.chosen(Role::Title), self.chosen(Role::ItemId))
             && item_is_code(self)
             && !title.name.has(names::REVIEWS)
             && repeats(title)

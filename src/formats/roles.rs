@@ -17,6 +17,8 @@ pub enum Role {
     Year,
     Month,
     Day,
+    ItemParent,
+    ItemId,
     Item,
     Author,
     AuthorId,
@@ -29,7 +31,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 18] = {
+    pub const ALL: [Self; 20] = {
         use Role::*;
         [
             Label,
@@ -41,6 +43,8 @@ impl Role {
             Year,
             Month,
             Day,
+            ItemParent,
+            ItemId,
             Item,
             Author,
             AuthorId,
@@ -63,7 +67,13 @@ impl Role {
 
     /// How strongly a name suggests this role, if at all.
     pub(super) fn fit(self, name: &Name) -> Option<i32> {
-        if name.has(REPLY) || (name.inherited && !matches!(self, Self::Item | Self::Site)) {
+        if name.has(REPLY)
+            || (name.inherited
+                && !matches!(
+                    self,
+                    Self::Item | Self::ItemId | Self::ItemParent | Self::Site
+                ))
+        {
             return None;
         }
         let bonus = |meanings, points: i32| points * i32::from(name.has(meanings));
@@ -97,6 +107,12 @@ impl Role {
             Self::Year => is(YEAR, DATE | POSTED).map(|()| 50),
             Self::Month => is(MONTH, DATE | POSTED).map(|()| 50),
             Self::Day => is(DAY, DATE | POSTED).map(|()| 50),
+            Self::ItemParent => is(GROUP, ITEM | ID)
+                .filter(|()| name.has(ITEM) && name.has(ID | CODE))
+                .map(|()| 50),
+            Self::ItemId => is(ID | CODE, ITEM | LOCATION)
+                .filter(|()| name.has(ITEM))
+                .map(|()| 50),
             Self::Item if name.inherited => is(ITEM | NAME | TITLE, ID | LOCATION)
                 .map(|()| 45 + bonus(ITEM, 10) - bonus(ID, 25)),
             Self::Item => is(ITEM, NAME | TITLE | ID | LOCATION | POSTED)

@@ -1,7 +1,6 @@
 //! Spreadsheets. Each sheet is a table of its own; an xlsx is streamed cell by cell.
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{BufReader, Seek};
 
 use calamine::{Data, Ods, Reader, Xls, Xlsx};
@@ -10,6 +9,7 @@ use super::ReadError;
 use super::grid::Grid;
 use super::limits::{COLUMNS, MB, WORKBOOK_BYTES};
 use super::sink::Sink;
+use super::watched::WatchedFile;
 
 fn broken(error: impl Display) -> ReadError {
     ReadError::Unusable(format!(
@@ -17,8 +17,8 @@ fn broken(error: impl Display) -> ReadError {
     ))
 }
 
-fn open<W: Reader<BufReader<File>, Error: Display>>(
-    mut file: File,
+fn open<W: Reader<BufReader<WatchedFile>, Error: Display>>(
+    mut file: WatchedFile,
     loaded_bytes: u64,
 ) -> Result<W, ReadError> {
     if loaded_bytes > WORKBOOK_BYTES {
@@ -38,12 +38,17 @@ fn text(cell: Data) -> String {
             format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")
         }
         Data::String(text) => text,
+        Data::Float(number) => super::ids::spell_float(number),
         Data::Error(_) => String::new(),
         other => other.to_string(),
     }
 }
 
-pub fn read_xlsx(file: File, shared_string_bytes: u64, sink: &mut Sink) -> Result<(), ReadError> {
+pub fn read_xlsx(
+    file: WatchedFile,
+    shared_string_bytes: u64,
+    sink: &mut Sink,
+) -> Result<(), ReadError> {
     let mut workbook: Xlsx<_> = open(file, shared_string_bytes)?;
     for name in workbook.sheet_names() {
         sink.part(&name, |sink| {
@@ -68,16 +73,16 @@ pub fn read_xlsx(file: File, shared_string_bytes: u64, sink: &mut Sink) -> Resul
     Ok(())
 }
 
-pub fn read_xls(file: File, sink: &mut Sink) -> Result<(), ReadError> {
-    let size = file.metadata()?.len();
+pub fn read_xls(file: WatchedFile, sink: &mut Sink) -> Result<(), ReadError> {
+    let size = file.size()?;
     read_whole(open::<Xls<_>>(file, size)?, "xls", sink)
 }
 
-pub fn read_ods(file: File, content_bytes: u64, sink: &mut Sink) -> Result<(), ReadError> {
+pub fn read_ods(file: WatchedFile, content_bytes: u64, sink: &mut Sink) -> Result<(), ReadError> {
     read_whole(open::<Ods<_>>(file, content_bytes)?, "ods", sink)
 }
 
-fn read_whole<W: Reader<BufReader<File>, Error: Display>>(
+fn read_whole<W: Reader<BufReader<WatchedFile>, Error: Display>>(
     mut workbook: W,
     format: &str,
     sink: &mut Sink,

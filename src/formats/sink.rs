@@ -278,7 +278,7 @@ impl<'a> Sink<'a> {
     /// Says that nothing appended to the file can change the records so far. Skips ahead if they were read before.
     pub fn mark(&mut self, window: &mut Window) -> Result<(), ReadError> {
         let resume = &self.plan.resume;
-        if self.table.layout.is_none() || self.part.is_some() {
+        if self.table.layout.is_none() || self.part.is_some() || window.has_passed_hole() {
             return Ok(());
         }
         if self.records >= resume.records {

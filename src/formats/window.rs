@@ -1,12 +1,12 @@
 //! A sliding view of a file's text as UTF-8, in which a reader can look ahead and go back within a record.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::watched::WatchedFile;
 const CHUNK: usize = 256 * 1024;
 
 pub struct Window<'a> {
@@ -16,10 +16,12 @@ pub struct Window<'a> {
     /// Of `buffer[start]` in the file.
     offset: u64,
     ended: bool,
+    /// The offset of the first hole.
+    first_hole: Option<u64>,
     /// The read error that ended it, kept until the whole records before it are out.
     pub failure: Option<io::Error>,
     /// Present when offsets in the text are offsets in this file.
-    file: Option<File>,
+    file: Option<WatchedFile>,
     pub encoding: &'static Encoding,
 }
 
@@ -36,12 +38,20 @@ fn guess(head: &[u8]) -> &'static Encoding {
     detector.guess(None, Utf8Detection::Allow)
 }
 
+/// Why a record that holds a hole is skipped.
+pub const HOLE: &str = "it holds a run of NUL bytes, as a half-written copy does";
+
+/// A hole is the part of a preallocated file that is not written yet: a run of NULs, or one that ends the file.
+fn find_hole(bytes: &[u8], is_last: bool) -> Option<usize> {
+    memchr::memchr_iter(0, bytes).find(|&at| bytes.get(at + 1).map_or(is_last, |&next| next == 0))
+}
+
 impl<'a> Window<'a> {
     /// `head` is the beginning of `bytes`.
     pub fn new(
         head: &[u8],
         bytes: impl Read + 'a,
-        file: Option<File>,
+        file: Option<WatchedFile>,
         label: Option<&str>,
     ) -> Self {
         let named = label.and_then(|label| Encoding::for_label(label.as_bytes()));
@@ -62,6 +72,7 @@ impl<'a> Window<'a> {
             start: 0,
             offset: bom as u64,
             ended: false,
+            first_hole: None,
             failure: None,
             file,
             encoding,
@@ -96,7 +107,23 @@ impl<'a> Window<'a> {
             .read_to_end(&mut self.buffer)
             .err();
         self.ended = self.buffer.len() < before + wanted;
+        if self.first_hole.is_none() {
+            let from = before.saturating_sub(1);
+            let found = find_hole(&self.buffer[from..], self.ended);
+            self.first_hole = found.map(|at| self.offset + (from + at) as u64);
+        }
         self.buffer.len() > before
+    }
+
+    /// Whether the next `length` bytes hold a hole.
+    pub fn has_hole_within(&self, length: usize) -> bool {
+        let is_last = self.ended && length == self.bytes().len();
+        self.first_hole.is_some() && find_hole(&self.bytes()[..length], is_last).is_some()
+    }
+
+    /// True once a hole lies behind: filling it will change the records so far.
+    pub fn has_passed_hole(&self) -> bool {
+        self.first_hole.is_some_and(|hole| hole < self.offset)
     }
 
     /// Drops bytes until `find` gives a place among them. False if the input ends first.
@@ -123,7 +150,7 @@ impl<'a> Window<'a> {
     pub fn jump(&mut self, offset: u64) -> io::Result<()> {
         if let Some(file) = &mut self.file {
             file.seek(SeekFrom::Start(offset))?;
-            self.reader = Box::new(file.try_clone()?);
+            self.reader = Box::new(file.clone());
             self.buffer.clear();
             (self.start, self.offset, self.ended) = (0, offset, false);
         }
