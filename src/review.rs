@@ -2,12 +2,36 @@
 
 use std::fmt;
 
+use bytemuck::{Pod, Zeroable};
 use jiff::civil::{Date, Time, date};
 use serde::{Deserialize, Serialize};
 
-/// A review's place in the database, counted from 1 and never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ReviewId(pub u32);
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, Pod, Zeroable)]
+        #[repr(transparent)]
+        pub struct $name(pub u32);
+    };
+}
+
+id!(
+    /// A review's place in the database, counted from 1 and never reused.
+    ReviewId
+);
+id!(
+    /// One version of one input file.
+    SourceId
+);
+id!(
+    /// A business or a product, with all its variants.
+    ItemId
+);
+id!(
+    /// An item as one file names it. Variants and renamings give an item several listings.
+    ListingId
+);
 
 impl ReviewId {
     pub fn at(index: usize) -> Self {

@@ -11,6 +11,7 @@ use crate::learn::{self, BayesOptions, FeatureOptions, SpyOptions, SvmOptions};
 use crate::model::VerdictOptions;
 
 const DEFAULTS: &str = include_str!("../config/shillwatch.toml");
+const YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
 const SYSTEM_FILE: &str = "/etc/shillwatch/config.toml";
 
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +37,9 @@ pub struct Settings {
     svm: SvmOptions,
     #[serde(default)]
     pub files: Rules,
+    /// False when no settings file was named or found.
+    #[serde(skip)]
+    pub has_file: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -105,6 +109,7 @@ impl Origin {
         if let Some(data) = &self.data {
             settings.data.clone_from(data);
         }
+        settings.has_file = path.exists();
         settings.validate()?;
         Ok(settings)
     }
@@ -147,8 +152,13 @@ impl Settings {
             ),
             (
                 "inbox.scan_interval",
-                self.inbox.scan_interval >= Duration::from_millis(50),
-                "at least 50ms",
+                (Duration::from_millis(50)..=YEAR).contains(&self.inbox.scan_interval),
+                "from 50ms to a year",
+            ),
+            (
+                "retrain.min_interval",
+                self.retrain.min_interval <= 100 * YEAR,
+                "at most 100 years",
             ),
             (
                 "log.level",

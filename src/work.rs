@@ -1,8 +1,11 @@
-//! What every job on a worker thread shares.
+//! What every long job shares: scratch space, bounded steps, and surviving a bug.
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use roaring::RoaringBitmap;
+
+use crate::review::ReviewId;
 use crate::text::Analyzer;
 
 /// Runs `work` with this thread's analyzer.
@@ -15,4 +18,17 @@ pub fn with_analyzer<T>(work: impl FnOnce(&mut Analyzer) -> T) -> T {
 pub fn contained<T>(job: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(job))
         .map_err(|_| "shillwatch hit a bug in this job; please report it".into())
+}
+
+/// A set of reviews in ascending chunks, each small enough to hold the facts of.
+pub fn in_chunks(reviews: &RoaringBitmap) -> impl Iterator<Item = Vec<ReviewId>> {
+    in_chunks_of(16_000, reviews)
+}
+
+pub fn in_chunks_of(size: usize, reviews: &RoaringBitmap) -> impl Iterator<Item = Vec<ReviewId>> {
+    let mut reviews = reviews.iter().map(ReviewId);
+    std::iter::from_fn(move || {
+        let chunk: Vec<ReviewId> = reviews.by_ref().take(size).collect();
+        (!chunk.is_empty()).then_some(chunk)
+    })
 }

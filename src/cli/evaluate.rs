@@ -7,7 +7,6 @@ use anyhow::{Context as _, Result};
 use super::output::{self, Format, say};
 use super::{Context, input, progress};
 use crate::formats::{Entry, Labelling, Plan};
-use crate::ingest::Catalog;
 use crate::learn::metrics::{Metrics, Outcome};
 use crate::learn::{USUAL_FAKE_SHARE, cross_validate};
 use crate::model::{ModelKind, Scorer};
@@ -110,17 +109,7 @@ fn labelled_file(context: &Context, path: &Path, scorer: &Scorer) -> Result<Vec<
 async fn stored_labels(context: &Context, folds: usize) -> Result<Vec<Tested>> {
     let mut store = context.store().await?;
     store.snapshot().await?;
-    let sample = {
-        let (ledger, catalog) = (
-            store.load_ledger().await?,
-            Catalog::new(store.load_sources().await?),
-        );
-        Sample::draw(
-            &ledger,
-            &ledger.roles(&catalog.label_scopes()),
-            context.settings.retrain.max_reviews,
-        )
-    };
+    let sample = Sample::draw(&mut store, context.settings.retrain.max_reviews).await?;
     let (documents, bar) = (
         sample.documents(&mut store).await?,
         progress::spinner("Cross-validating"),
@@ -136,7 +125,7 @@ async fn stored_labels(context: &Context, folds: usize) -> Result<Vec<Tested>> {
     )?;
     let tested = |(at, outcome): (usize, Outcome)| {
         Tested::new(
-            format!("review {}", sample.chosen[at].0),
+            format!("review {}", sample.chosen[at].review),
             &documents[at].text,
             outcome,
         )

@@ -7,14 +7,15 @@ use jiff::civil::Date;
 
 use super::Context;
 use super::output::say;
-use crate::daemon::{Erasure, Forget, Reply, Request};
-use crate::store::Filter;
+use crate::daemon::{Reply, Request};
+use crate::ledger::Selection;
+use crate::store::Scrubbed;
 use crate::text::one_line;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true).multiple(true), after_help = "Options given together must all hold.")]
 pub struct Args {
-    /// Reviews by this author
+    /// Reviews by this author: the name, in any letter case, or the site's id
     #[arg(long, group = "which")]
     author: Option<String>,
     /// Only on this site
@@ -39,61 +40,50 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub async fn run(
-    context: &Context,
-    Args {
-        author,
-        site,
-        file,
-        older_than,
-        before,
-        dry_run,
-    }: Args,
-) -> Result<()> {
+pub async fn run(context: &Context, args: Args) -> Result<()> {
     let today = jiff::tz::Offset::UTC
         .to_datetime(jiff::Timestamp::now())
         .date();
-    let day = before.or(older_than.map(|age| today.saturating_sub(age)));
-    let filter = Filter {
-        author,
-        site,
-        older_than: day.map(|day| day.to_string()),
-        ..Filter::default()
+    let day = args
+        .before
+        .or(args.older_than.map(|age| today.saturating_sub(age)));
+    let selection = Selection {
+        author: args.author,
+        site: args.site,
+        file: args.file,
+        before: day.map(|day| day.to_string()),
     };
-    let Reply::Forgotten(Erasure {
-        reviews,
-        held_by,
-        scrubbed,
-    }) = context
-        .submit(Request::Forget(Forget {
-            filter,
-            file,
-            dry_run,
-        }))
+    let dry_run = args.dry_run;
+    let Reply::Forgotten(erasure) = context
+        .submit(Request::Forget { selection, dry_run })
         .await?
     else {
         bail!("the daemon gave an unexpected answer");
     };
+    let verb = if dry_run { "would erase" } else { "erased" };
     say!(
-        "{} {reviews} review{}",
-        if dry_run { "would erase" } else { "erased" },
-        if reviews == 1 { "" } else { "s" }
+        "{verb} {} review{}",
+        erasure.reviews,
+        if erasure.reviews == 1 { "" } else { "s" }
     );
-    if !held_by.is_empty() {
+    if !erasure.held_by.is_empty() {
         say!(
             "These input files still hold them, as do any backups. shillwatch never deletes input:"
         );
     }
-    for path in held_by {
+    for path in erasure.held_by {
         say!(
             "  {}",
             one_line(&context.folder.root().join(path).to_string_lossy())
         );
     }
-    if !scrubbed {
-        bail!(
-            "an open query keeps their old pages on disk. Close it; the daemon, or the next `run --once`, then overwrites them"
-        );
-    }
-    Ok(())
+    let obstacle = match erasure.scrubbed {
+        Scrubbed::Wholly => return Ok(()),
+        Scrubbed::HeldByReader => "an open query keeps the old pages on disk. Close it".into(),
+        Scrubbed::ShortOfSpace(bytes) => format!(
+            "the old pages are still on disk. Free {} MB",
+            bytes.div_ceil(1 << 20)
+        ),
+    };
+    bail!("{obstacle}; the daemon, or the next `forget` or `run --once`, then overwrites them")
 }

@@ -81,6 +81,8 @@ enum Command {
     Forget(forget::Args),
     /// Write a consistent copy of the database, even while the daemon runs
     Backup(backup::Args),
+    /// Work out every signal and verdict again from the stored reviews
+    Rebuild,
     /// Write the man pages and shell completions into a folder
     #[command(hide = true)]
     Manual { folder: PathBuf },
@@ -96,14 +98,29 @@ struct Context {
 }
 
 impl Context {
+    /// `None` if there is no database yet. One of an earlier format is upgraded first, if this user may.
+    async fn store_if_any(&self) -> Result<Option<Store>> {
+        let database = self.folder.database();
+        match Store::open_existing(&database).await {
+            Err(outdated @ StoreError::Outdated(_)) => {
+                self.submit(Request::Upgrade).await.context(outdated)?;
+                Ok(Store::open_existing(&database).await?)
+            }
+            opened => Ok(opened?),
+        }
+    }
+
     async fn store(&self) -> Result<Store> {
-        Ok(Store::open_reader(&self.folder.database()).await?)
+        Ok(self
+            .store_if_any()
+            .await?
+            .ok_or_else(|| StoreError::Missing(self.folder.database()))?)
     }
 
     /// The model in `file`, else the data folder's, else the built-in one.
     async fn edition(&self, file: Option<&Path>) -> Result<Edition> {
         let Some(file) = file else {
-            let mut store = Store::open_existing(&self.folder.database()).await?;
+            let mut store = self.store_if_any().await?;
             return Ok(Edition::load(store.as_mut(), &self.settings).await?);
         };
         let model = std::fs::read(file)
@@ -114,11 +131,7 @@ impl Context {
             id: 0,
             model: Some((model.into(), HeldOut::default())),
         };
-        Ok(Edition::new(
-            Some(stored),
-            Default::default(),
-            &self.settings,
-        ))
+        Ok(Edition::new(Some(stored), &self.settings))
     }
 
     /// Guards against an output file that would take the database's place.
@@ -238,6 +251,11 @@ async fn execute(
         Command::Export(args) => export::run(context, args).await.map(success),
         Command::Report(args) => report::run(context, args).await.map(success),
         Command::Forget(args) => forget::run(context, args).await.map(success),
+        Command::Rebuild => context
+            .submit(Request::Rebuild)
+            .await
+            .map(drop)
+            .map(success),
         Command::Backup(args) => backup::run(context, args).await.map(success),
         Command::Manual { .. } | Command::Probe { .. } => {
             unreachable!("handled before the settings are loaded")

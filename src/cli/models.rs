@@ -9,7 +9,7 @@ use super::Context;
 use super::output::{self, Format, print_listing, say, write_file};
 use crate::daemon::{Reply, Request};
 use crate::model::builtin;
-use crate::store::{Cell, Listing, Store};
+use crate::store::{Cell, Listing};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -80,7 +80,7 @@ async fn load(
     id: Option<u32>,
 ) -> Result<(Option<u32>, std::sync::Arc<crate::model::Model>)> {
     let stored =
-        match Store::open_existing(&context.folder.database()).await? {
+        match context.store_if_any().await? {
             None if id.is_none() => None,
             _ => {
                 Some(context.store().await?.model(id).await?.context(

@@ -85,18 +85,18 @@ fn inert(cell: &Cell) -> String {
 #[derive(Clone)]
 pub struct Columns {
     format: Format,
-    names: &'static [&'static str],
+    names: Vec<&'static str>,
     widths: Vec<usize>,
 }
 
 impl Columns {
     /// A table's columns are at least as wide as their names and as `widths`.
-    pub fn new(format: Format, names: &'static [&'static str], widths: &[usize]) -> Self {
+    pub fn new(format: Format, names: &[&'static str], widths: &[usize]) -> Self {
         let width =
             |(at, name): (usize, &&str)| name.len().max(widths.get(at).copied().unwrap_or(0));
         Self {
             format,
-            names,
+            names: names.to_vec(),
             widths: names.iter().enumerate().map(width).collect(),
         }
     }
@@ -151,7 +151,7 @@ impl Columns {
 }
 
 /// Prints a short listing, with a table's columns fitted to it.
-pub fn print(format: Format, names: &'static [&'static str], rows: &[Vec<Cell>]) -> io::Result<()> {
+pub fn print(format: Format, names: &[&'static str], rows: &[Vec<Cell>]) -> io::Result<()> {
     let widest = |at: usize| {
         rows.iter()
             .map(|row| shown(&row[at]).chars().count())

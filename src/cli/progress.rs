@@ -35,7 +35,7 @@ pub fn spinner(message: &str) -> ProgressBar {
 pub fn advance(bar: &ProgressBar, done: u64, total: Option<u64>) {
     bar.set_style(style(match total {
         Some(_) => "{spinner} {msg} [{bar:30}] {human_pos}/{human_len}",
-        None if done > 0 => "{spinner} {msg}: {human_pos} reviews",
+        None if done > 0 => "{spinner} {msg}: {human_pos}",
         None => "{spinner} {msg}",
     }));
     bar.set_length(total.unwrap_or(0));
@@ -43,26 +43,36 @@ pub fn advance(bar: &ProgressBar, done: u64, total: Option<u64>) {
 }
 
 pub fn summary(file: &FileRow) -> String {
-    let FileRow {
-        path,
-        state,
-        added,
-        repeated,
-        skipped,
-        error,
-    } = file;
-    let counts = format!("{added} added, {repeated} repeated, {skipped} skipped");
-    let outcome = match state {
+    let mut counts = format!(
+        "{} added, {} repeated, {} skipped",
+        file.added, file.repeated, file.skipped
+    );
+    let findings = [
+        (file.likely_fake, "likely fake"),
+        (file.suspicious, "suspicious"),
+        (
+            file.incidents,
+            if file.incidents == 1 {
+                "incident"
+            } else {
+                "incidents"
+            },
+        ),
+    ];
+    let findings = findings.iter().filter(|(count, _)| *count > 0);
+    for (at, (count, what)) in findings.enumerate() {
+        counts += &format!("{} {count} {what}", if at == 0 { ";" } else { "," });
+    }
+    let outcome = match file.state {
         FileState::Failed => "failed".into(),
         FileState::Partial => format!("partial, {counts}"),
         _ => counts,
     };
-    one_line(&format!(
-        "{path}: {outcome}{}",
-        error
-            .as_ref()
-            .map_or(String::new(), |error| format!(" ({error})"))
-    ))
+    let remark = file
+        .error
+        .as_ref()
+        .map_or(String::new(), |error| format!(" ({error})"));
+    one_line(&format!("{}: {outcome}{remark}", file.path))
 }
 
 /// Shows what the engine does. The daemon also says how each file went, on stdout and in the log.
@@ -97,12 +107,24 @@ fn announce(file: &FileRow) {
         added,
         repeated,
         skipped,
+        likely_fake,
+        suspicious,
+        incidents,
         ..
     } = file;
     // The message can quote a file's cells, so it stays in `files` and out of the log.
     match state {
         _ if std::io::stderr().is_terminal() && std::io::stdout().is_terminal() => {}
-        FileState::Done => tracing::info!(file = path, added, repeated, skipped, "read"),
+        FileState::Done => tracing::info!(
+            file = path,
+            added,
+            repeated,
+            skipped,
+            likely_fake,
+            suspicious,
+            incidents,
+            "read"
+        ),
         FileState::Partial => {
             tracing::warn!(
                 file = path,

@@ -6,20 +6,21 @@ use anyhow::Result;
 
 use super::Context;
 use super::output::{self, Format, say};
-use crate::daemon;
-use crate::inbox;
-use crate::ledger::Tally;
-use crate::model::ModelKind;
+use crate::model::{FakeKind, ModelKind};
 use crate::retrain::{LastRun, advice};
+use crate::signals::{Figures, Tally};
 use crate::store::{Cell, Key, Source};
 use crate::text::one_line;
+use crate::{daemon, inbox};
 
 const FAILURES_SHOWN: usize = 20;
+/// The log is usually under half of this.
+const LARGE_LOG_BYTES: u64 = 128 << 20;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "Exit code: 0 if all is well, 1 if the status cannot be read, 3 if the daemon is not running, \
-    4 if it runs but a file in the inbox has failed."
+    4 if it runs but a file in the inbox has failed, 5 if its work is paused."
 )]
 pub struct Args {
     #[arg(long, value_enum, default_value = "table")]
@@ -34,173 +35,220 @@ enum StatusFormat {
     Prometheus,
 }
 
+enum Daemon {
+    Stopped,
+    Running,
+    Paused(String),
+}
+
 struct Status {
-    running: bool,
+    daemon: Daemon,
     backlog: u64,
     failed: Vec<(String, String)>,
     tally: Tally,
+    figures: Figures,
     model: Option<(u32, ModelKind, String)>,
     last_run: LastRun,
-    next_retrain: String,
+    log_bytes: u64,
+    is_scrub_due: bool,
+}
+
+struct Gauge {
+    name: &'static str,
+    help: &'static str,
+    value: u64,
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let inbox = context.folder.inbox();
-    let listing = tokio::task::spawn_blocking(move || inbox::scan(&inbox));
-    let mut store = context.store().await?;
-    store.snapshot().await?;
-    let (finished, tally) = (
-        store.finished_sizes().await?,
-        store.get(Key::Tally).await?.unwrap_or_default(),
-    );
-    let (failed, last_run) = (
-        store.failed_files().await?,
-        store
-            .get::<LastRun>(Key::LastRun)
-            .await?
-            .unwrap_or_default(),
-    );
-    let waiting = listing
-        .await?
-        .files
-        .into_iter()
-        .map(|(path, stamp)| (Source::display(&path), stamp.size));
-    let status = Status {
-        running: daemon::is_running(&context.folder),
-        backlog: waiting
-            .filter(|(path, size)| {
-                finished.get(path) != Some(size) && failed.iter().all(|failed| failed.0 != *path)
-            })
-            .count() as u64,
-        model: store
-            .active_run()
-            .await?
-            .filter(|(_, kind, _)| context.settings.model.builtin || *kind == ModelKind::Trained),
-        next_retrain: last_run.wait(&tally, &context.settings.retrain).to_string(),
-        failed,
-        tally,
-        last_run,
-    };
+    let status = Status::read(context).await?;
     match args.format {
         StatusFormat::Table => status.describe(context)?,
         StatusFormat::Csv => status.list(Format::Csv)?,
         StatusFormat::Jsonl => status.list(Format::Jsonl)?,
         StatusFormat::Prometheus => {
-            for ((name, help), value) in GAUGES.iter().zip(GAUGE_HELP).zip(status.gauges()) {
+            for Gauge { name, help, value } in status.gauges() {
                 say!(
                     "# HELP shillwatch_{name} {help}\n# TYPE shillwatch_{name} gauge\nshillwatch_{name} {value}"
                 );
             }
         }
     }
-    Ok(ExitCode::from(
-        match (status.running, status.failed.is_empty()) {
-            (false, _) => 3,
-            (true, false) => 4,
-            (true, true) => 0,
-        },
-    ))
+    Ok(ExitCode::from(match status.daemon {
+        Daemon::Stopped => 3,
+        Daemon::Paused(_) => 5,
+        Daemon::Running if !status.failed.is_empty() => 4,
+        Daemon::Running => 0,
+    }))
 }
 
-const GAUGES: [&str; 11] = [
-    "up",
-    "backlog_files",
-    "failed_files",
-    "reviews",
-    "likely_fake_reviews",
-    "suspicious_reviews",
-    "fake_labels",
-    "genuine_labels",
-    "new_unlabelled_reviews",
-    "active_model",
-    "last_retrain_timestamp_seconds",
-];
-const GAUGE_HELP: [&str; 11] = [
-    "Whether the daemon is running.",
-    "Files in the inbox that have no verdicts yet.",
-    "Files in the inbox that could not be read.",
-    "Reviews stored.",
-    "Reviews called likely_fake.",
-    "Reviews called suspicious.",
-    "Reviews labelled fake.",
-    "Reviews labelled genuine.",
-    "Unlabelled reviews that arrived after the last retrain.",
-    "The id of the model in use, or 0.",
-    "When the last retrain ended, or 0.",
-];
-
 impl Status {
-    fn gauges(&self) -> [u64; 11] {
-        let Tally {
-            reviews,
-            likely_fake,
-            suspicious,
-            fake,
-            genuine,
-            new_unlabelled,
-            ..
-        } = self.tally;
-        let (failed, model) = (
-            self.failed.len() as u64,
-            self.model.as_ref().map_or(0, |model| model.0.into()),
-        );
-        let last = self.last_run.at as u64;
-        [
-            self.running.into(),
-            self.backlog,
+    async fn read(context: &Context) -> Result<Self> {
+        let inbox = context.folder.inbox();
+        let listing = tokio::task::spawn_blocking(move || inbox::scan(&inbox));
+        let mut store = context.store().await?;
+        store.snapshot().await?;
+        let finished = store.finished_sizes().await?;
+        let failed = store.failed_files().await?;
+        let is_waiting = |(path, stamp): &(std::path::PathBuf, inbox::Stamp)| {
+            let path = Source::display(path);
+            finished.get(&path) != Some(&stamp.size)
+                && failed.iter().all(|(failed, _)| *failed != path)
+        };
+        let is_in_use = |(_, kind, _): &(u32, ModelKind, String)| {
+            context.settings.model.builtin || *kind == ModelKind::Trained
+        };
+        Ok(Self {
+            daemon: match daemon::is_running(&context.folder) {
+                true => daemon::why_paused(&context.folder).map_or(Daemon::Running, Daemon::Paused),
+                false => Daemon::Stopped,
+            },
+            backlog: listing.await?.files.into_iter().filter(is_waiting).count() as u64,
+            tally: store.get(Key::Tally).await?.unwrap_or_default(),
+            figures: store.get(Key::Figures).await?.unwrap_or_default(),
+            model: store.active_run().await?.filter(is_in_use),
+            last_run: store.get(Key::LastRun).await?.unwrap_or_default(),
+            log_bytes: store.log_bytes(),
+            is_scrub_due: store.is_scrub_due().await?,
             failed,
-            reviews,
-            likely_fake,
-            suspicious,
-            fake,
-            genuine,
-            new_unlabelled,
-            model,
-            last,
+        })
+    }
+
+    fn gauges(&self) -> Vec<Gauge> {
+        let gauge = |name, value, help| Gauge { name, help, value };
+        let tally = &self.tally;
+        let is_up = !matches!(self.daemon, Daemon::Stopped);
+        let is_paused = matches!(self.daemon, Daemon::Paused(_));
+        let new_unlabelled = self.last_run.new_unlabelled(tally);
+        let model = self.model.as_ref().map_or(0, |(id, ..)| u64::from(*id));
+        let is_adrift = self.figures.kinds_adrift().count() > 0;
+        vec![
+            gauge("up", is_up.into(), "Whether the daemon is running."),
+            gauge(
+                "backlog_files",
+                self.backlog,
+                "Files in the inbox that have no verdicts yet.",
+            ),
+            gauge(
+                "failed_files",
+                self.failed.len() as u64,
+                "Files in the inbox that could not be read.",
+            ),
+            gauge("reviews", tally.reviews as u64, "Reviews stored."),
+            gauge(
+                "likely_fake_reviews",
+                tally.likely_fake as u64,
+                "Reviews called likely_fake.",
+            ),
+            gauge(
+                "suspicious_reviews",
+                tally.suspicious as u64,
+                "Reviews called suspicious.",
+            ),
+            gauge("fake_labels", tally.fake as u64, "Reviews labelled fake."),
+            gauge(
+                "genuine_labels",
+                tally.genuine as u64,
+                "Reviews labelled genuine.",
+            ),
+            gauge(
+                "new_unlabelled_reviews",
+                new_unlabelled,
+                "Unlabelled reviews that arrived after the last retrain.",
+            ),
+            gauge("active_model", model, "The id of the model in use, or 0."),
+            gauge(
+                "last_retrain_timestamp_seconds",
+                self.last_run.at as u64,
+                "When the last retrain ended, or 0.",
+            ),
+            gauge(
+                "paused",
+                is_paused.into(),
+                "Whether a lock or a full disk has paused the daemon.",
+            ),
+            gauge(
+                "wal_bytes",
+                self.log_bytes,
+                "The size of the write-ahead log.",
+            ),
+            gauge(
+                "adrift",
+                is_adrift.into(),
+                "Whether new reviews are unlike those that the model was calibrated on.",
+            ),
         ]
     }
 
     fn list(&self, format: Format) -> Result<()> {
-        Ok(output::print(
-            format,
-            &GAUGES,
-            &[self.gauges().map(Cell::from).to_vec()],
-        )?)
+        let gauges = self.gauges();
+        let names: Vec<&str> = gauges.iter().map(|gauge| gauge.name).collect();
+        let values = gauges.iter().map(|gauge| Cell::from(gauge.value)).collect();
+        Ok(output::print(format, &names, &[values])?)
     }
 
     fn describe(&self, context: &Context) -> Result<()> {
-        let Tally {
-            reviews,
-            likely_fake,
-            suspicious,
-            fake,
-            genuine,
-            ..
-        } = self.tally;
-        let model = self
-            .model
-            .as_ref()
-            .map(|(id, kind, at)| format!("{id}, {}, since {at}", kind.as_str().replace('_', "-")));
-        say!(
-            "daemon        {}",
-            if self.running {
-                "running"
-            } else {
-                "not running"
-            }
-        );
+        let tally = &self.tally;
+        match &self.daemon {
+            Daemon::Stopped => say!("daemon        not running"),
+            Daemon::Running => say!("daemon        running"),
+            Daemon::Paused(why) => say!("daemon        paused: {}", one_line(why)),
+        }
         say!("data          {}", context.folder.root().display());
-        say!("reviews       {reviews}: {likely_fake} likely fake, {suspicious} suspicious");
+        say!(
+            "reviews       {}: {} likely fake, {} suspicious",
+            tally.reviews,
+            tally.likely_fake,
+            tally.suspicious
+        );
         say!("backlog       {} files", self.backlog);
         say!("failed files  {}", self.failed.len());
         for (path, error) in self.failed.iter().take(FAILURES_SHOWN) {
             say!("              {}", one_line(&format!("{path}: {error}")));
         }
-        say!("model         {}", model.unwrap_or("none".into()));
-        say!("labels        {fake} fake, {genuine} genuine");
-        say!("next retrain  {}", self.next_retrain);
-        if let Some(advice) = advice(&self.tally) {
+        self.describe_storage()?;
+        match &self.model {
+            Some((id, kind, at)) => say!(
+                "model         {id}, {}, since {at}",
+                kind.as_str().replace('_', "-")
+            ),
+            None => say!("model         none"),
+        }
+        for kind in self.figures.kinds_adrift() {
+            let what = if kind == FakeKind::Paid {
+                "paid reviews"
+            } else {
+                "your labelled fakes"
+            };
+            say!(
+                "              new reviews are unlike those it was calibrated on, so its test for {what} is off for them until a retrain"
+            );
+        }
+        say!(
+            "labels        {} fake, {} genuine",
+            tally.fake,
+            tally.genuine
+        );
+        say!(
+            "next retrain  {}",
+            self.last_run
+                .wait(tally, &self.figures, &context.settings.retrain)
+        );
+        if let Some(advice) = advice(tally) {
             say!("to teach it   {advice}");
+        }
+        Ok(())
+    }
+
+    fn describe_storage(&self) -> Result<()> {
+        let advice = match self.log_bytes {
+            LARGE_LOG_BYTES.. => {
+                "; it cannot shrink while a query is left open, or during a large load"
+            }
+            _ => "",
+        };
+        say!("WAL           {} MB{advice}", self.log_bytes >> 20);
+        if self.is_scrub_due {
+            say!("erasure       unfinished: old pages are still on disk; `forget` again says why");
         }
         Ok(())
     }

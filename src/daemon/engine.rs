@@ -1,28 +1,32 @@
-//! The writer's loop. Each turn does one bounded step of the most urgent work, in a transaction of its own.
+//! The writer's loop. Each turn gives every kind of work one bounded step, in a transaction of its
+//! own, so that none of them can starve another.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use sd_notify::NotifyState;
 use tokio::sync::mpsc;
 
-use super::commands::Waiter;
-use super::publish::Publisher;
-use super::request::Message;
-use super::systemd::Systemd;
+use super::lock::PauseNote;
+use super::monitor::Monitor;
+use super::request::{Answer, Message, Reply, Request};
+use super::scanner::Scanner;
 use super::training::Trainer;
-use super::{Progress, Setup};
-use crate::inbox::{DataFolder, Watch};
-use crate::ingest::{Catalog, Ingest};
-use crate::ledger::Ledger;
-use crate::retrain::{Edition, register_builtin, rescore_some};
-use crate::store::{Key, Result, Store, StoreError};
+use super::waiters::{Situation, Stage, Waiters};
+use super::workspace::Workspace;
+use super::{Progress, Setup, commands};
+use crate::inbox::DataFolder;
+use crate::ingest::Archiver;
+use crate::ledger;
+use crate::retrain::Run;
+use crate::store::{FileRow, Key, Result, Store, StoreError};
 
-/// The ledger's memory is given back after so long with nothing to do.
-const LEDGER_KEPT: Duration = Duration::from_secs(120);
 const RETRY: Duration = Duration::from_secs(1);
+/// Looking for files to archive, a pending scrub and an overgrown log costs a little, so the daemon
+/// does it this seldom.
+const CHORES_APART: Duration = Duration::from_millis(500);
+const SLOW_CHORES_APART: Duration = Duration::from_secs(5);
+/// An upgrade asks systemd for this much more time at each step.
+const UPGRADE_STEP_MICROS: u32 = 600_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -32,31 +36,21 @@ pub enum Mode {
 }
 
 pub struct Engine {
-    pub(super) setup: Setup,
-    pub(super) mode: Mode,
-    pub(super) folder: DataFolder,
-    pub(super) store: Store,
-    pub(super) edition: Arc<Edition>,
-    pub(super) ingest: Ingest,
-    /// Loaded when there is work for it.
-    pub(super) ledger: Option<Ledger>,
-    pub(super) publisher: Publisher,
-    pub(super) trainer: Trainer,
-    pub(super) waiters: VecDeque<Waiter>,
-    pub(super) sender: mpsc::UnboundedSender<Message>,
-    /// Where rescoring goes on from, while any review may have an older edition's opinion.
-    pub(super) rescore_from: Option<usize>,
-    /// When a file was last read.
-    pub(super) last_read: Instant,
+    setup: Setup,
+    mode: Mode,
+    folder: DataFolder,
+    store: Store,
+    monitor: Monitor,
+    scanner: Scanner,
+    trainer: Trainer,
+    archiver: Archiver,
+    waiters: Waiters,
+    sender: mpsc::UnboundedSender<Message>,
     messages: mpsc::UnboundedReceiver<Message>,
-    systemd: Systemd,
-    pub(super) watch: Option<Watch>,
-    pub(super) stirred: Arc<AtomicBool>,
-    /// When the last scan ended, and how long it took.
-    pub(super) scanned: (Instant, Duration),
-    last_work: Instant,
-    /// Why work is paused, and whether memory must be loaded afresh before it goes on.
-    paused: Option<(String, bool)>,
+    /// The settings or the active model have changed since the workspace last loaded them.
+    has_stale_models: bool,
+    next_archiving: Instant,
+    next_upkeep: Instant,
 }
 
 impl Engine {
@@ -66,62 +60,51 @@ impl Engine {
         sender: mpsc::UnboundedSender<Message>,
         messages: mpsc::UnboundedReceiver<Message>,
     ) -> Result<Self> {
-        let folder = DataFolder::new(&setup.settings.data);
+        let folder = setup.folder();
+        let is_daemon = mode == Mode::Daemon;
+        let note = is_daemon.then(|| PauseNote::open(&folder)).transpose()?;
+        let monitor = Monitor::new(setup.observer.clone(), note);
         folder.create_file(&folder.database())?;
         let mut store = Store::open_writer(&folder.database()).await?;
-        let edition = match Edition::load(Some(&mut store), &setup.settings).await {
-            // A command must be able to activate another model. Any other request is refused in `recover`.
-            Err(StoreError::Model(..)) if mode == Mode::Command => {
-                Edition::load(None, &setup.settings).await?
+        monitor.notify(NotifyState::ExtendTimeoutUsec(UPGRADE_STEP_MICROS));
+        store.migrate().await?;
+        ledger::upgrade(&mut store, folder.root(), |done, total| {
+            if done == 0 {
+                tracing::warn!("upgrading the database; this may be interrupted and begun again");
             }
-            loaded => loaded?,
-        };
-        let stirred = Arc::new(AtomicBool::new(false));
-        let wake = {
-            let (stirred, sender) = (stirred.clone(), sender.clone());
-            move || {
-                if !stirred.swap(true, Ordering::Relaxed) {
-                    let _ = sender.send(Message::Wake);
-                }
-            }
-        };
-        let now = Instant::now();
+            monitor.notify(NotifyState::ExtendTimeoutUsec(UPGRADE_STEP_MICROS));
+            monitor.show("Upgrading the database", done.into(), Some(total.into()));
+        })
+        .await?;
         Ok(Self {
-            watch: (mode == Mode::Daemon).then(|| Watch::new(folder.inbox(), wake)),
-            ingest: Ingest::new(folder.clone(), Catalog::default()),
-            systemd: Systemd::new(mode == Mode::Daemon),
-            edition: Arc::new(edition),
-            ledger: None,
-            publisher: Publisher::default(),
-            trainer: Trainer::default(),
-            waiters: VecDeque::new(),
-            rescore_from: None,
-            last_read: now,
-            scanned: (now, Duration::ZERO),
-            last_work: now,
-            paused: Some((String::new(), true)),
+            scanner: Scanner::new(&folder, is_daemon.then(|| sender.clone())),
+            trainer: Trainer::new(),
+            archiver: Archiver::default(),
+            waiters: Waiters::default(),
+            has_stale_models: false,
+            next_archiving: Instant::now(),
+            next_upkeep: Instant::now(),
             setup,
             mode,
             folder,
             store,
+            monitor,
             sender,
             messages,
-            stirred,
         })
     }
 
     /// Before any backlog is worked on, so that a large one does not look like a failure to start.
     pub fn announce(&self) {
-        self.systemd.send(NotifyState::Ready);
+        self.monitor.notify(NotifyState::Ready);
         if self.mode == Mode::Daemon {
             tracing::info!(inbox = ?self.folder.inbox(), "watching");
         }
     }
 
     pub async fn close(self) -> Result<()> {
-        self.systemd.send(NotifyState::Stopping);
-        (self.setup.observer)(Progress::Idle);
-        drop(self.ingest);
+        self.monitor.notify(NotifyState::Stopping);
+        self.monitor.tell(Progress::Idle);
         self.store.close().await
     }
 
@@ -134,223 +117,299 @@ impl Engine {
             self.receive(request);
         }
         loop {
+            let Err(error) = self.work().await;
+            if !(error.is_busy() || (error.may_pass() && self.mode == Mode::Daemon)) {
+                return error;
+            }
+            self.pause(error).await;
+        }
+    }
+
+    /// Works from what the database holds, until something fails.
+    async fn work(&mut self) -> Result<std::convert::Infallible> {
+        if self.monitor.is_paused() {
+            self.store.begin().await?;
+            self.store.commit().await?;
+        }
+        self.choose_models().await?;
+        let workspace =
+            &mut Workspace::open(&mut self.store, &self.folder, &self.setup.settings).await?;
+        self.has_stale_models = false;
+        loop {
             while let Ok(message) = self.messages.try_recv() {
                 self.receive(message);
             }
-            match self.step().await {
-                Ok(worked) => {
-                    if self.paused.take().is_some_and(|(why, _)| !why.is_empty()) {
-                        tracing::info!("going on");
-                    }
-                    if worked {
-                        self.last_work = Instant::now();
-                    } else {
-                        self.rest().await;
-                    }
-                }
-                Err(error)
-                    if error.is_busy() || (error.may_pass() && self.mode == Mode::Daemon) =>
-                {
-                    self.pause(error).await
-                }
-                Err(error) => return error,
+            if !self.turn(workspace).await? {
+                self.monitor.resume();
+                self.rest(workspace).await;
             }
             // The caller's stop signal and replies get their turn here.
             tokio::task::yield_now().await;
         }
     }
 
+    /// No file is to blame for a lock or a full disk. The step is undone, and tried again.
+    async fn pause(&mut self, error: StoreError) {
+        self.store.rollback().await;
+        self.waiters.scan_again();
+        self.monitor.pause(match error.is_busy() {
+            true => "another program holds the database's write lock".into(),
+            false => error.to_string(),
+        });
+        tokio::time::sleep(RETRY).await;
+    }
+
     fn receive(&mut self, message: Message) {
         match message {
-            Message::Request(request, reply) => self.accept(request, reply),
-            Message::Trained(finished) => self.trainer.finished = Some(*finished),
+            Message::Request(request, reply) => self.waiters.add(request, reply),
+            Message::Trained(finished) => self.trainer.finish(finished),
             Message::Reload => self.reload(),
             Message::Wake => {}
         }
     }
 
     fn reload(&mut self) {
-        self.systemd.send(NotifyState::Reloading);
+        self.monitor.notify(NotifyState::Reloading);
         match self.setup.origin.load() {
             Ok(settings) if settings.data != self.setup.settings.data => {
                 tracing::error!("settings kept: a change of `data` needs a restart")
             }
             Ok(settings) => {
-                (self.setup.observer)(Progress::Reloaded(&settings));
+                self.monitor.tell(Progress::Reloaded(&settings));
                 self.setup.settings = settings;
-                self.paused = Some((String::new(), true));
+                self.has_stale_models = true;
                 tracing::info!("settings reloaded");
             }
             Err(error) => tracing::error!(%error, "settings kept"),
         }
-        self.systemd.send(NotifyState::Ready);
-    }
-
-    /// No file is to blame for a lock or a full disk. The step is undone, and tried again.
-    async fn pause(&mut self, error: StoreError) {
-        self.store.rollback().await;
-        let why = if error.is_busy() {
-            "another program holds the database's write lock".into()
-        } else {
-            error.to_string()
-        };
-        if self
-            .paused
-            .as_ref()
-            .is_none_or(|(before, _)| *before != why)
-        {
-            tracing::warn!(why, "paused");
-        }
-        self.systemd.status(format!("Paused: {why}"));
-        self.systemd.alive();
-        self.paused = Some((why, true));
-        tokio::time::sleep(RETRY).await;
-    }
-
-    /// Starts again from what the database holds.
-    async fn recover(&mut self) -> Result<()> {
-        self.ledger = None;
-        self.ingest = Ingest::new(self.folder.clone(), Catalog::default());
-        if self.paused.as_ref().is_some_and(|(why, _)| !why.is_empty()) {
-            self.store.begin().await?;
-            self.store.commit().await?;
-        }
-        self.ingest.catalog = Catalog::new(self.store.load_sources().await?);
-        self.publisher
-            .reset(self.store.get(Key::Tally).await?.unwrap_or_default());
-        self.trainer.last = self.store.get(Key::LastRun).await?.unwrap_or_default();
-        if self.is_repairing() {
-            return Ok(());
-        }
-        self.store.model(None).await?;
-        register_builtin(&mut self.store, &self.setup.settings).await?;
-        self.load_edition().await
-    }
-
-    /// Swaps in the active model and weights. Verdicts follow in later steps.
-    pub(super) async fn load_edition(&mut self) -> Result<()> {
-        self.edition = Arc::new(Edition::load(Some(&mut self.store), &self.setup.settings).await?);
-        self.publisher.settled =
-            self.store.get(Key::Settled).await? == Some(self.edition.signature());
-        if !self.publisher.settled {
-            self.rescore_from = Some(0);
-            self.publisher.outdate();
-        }
-        Ok(())
-    }
-
-    /// Call before changing the ledger. Notes in the same transaction that verdicts may now be out of date.
-    pub(super) async fn unsettle(&mut self) -> Result<()> {
-        self.load_ledger().await?;
-        self.publisher.outdate();
-        if std::mem::take(&mut self.publisher.settled) {
-            self.store.set(Key::Settled, None::<u64>).await?;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn load_ledger(&mut self) -> Result<()> {
-        if self.ledger.is_none() {
-            self.ledger = Some(self.store.load_ledger().await?);
-        }
-        Ok(())
-    }
-
-    pub(super) fn show(&mut self, activity: &str, done: u64, total: Option<u64>) {
-        (self.setup.observer)(Progress::Working {
-            activity,
-            done,
-            total,
-        });
-        tracing::debug!(activity, done);
-        self.systemd.status(format!(
-            "{activity}; {} reviews stored",
-            self.publisher.tally.reviews
-        ));
+        self.monitor.notify(NotifyState::Ready);
     }
 
     /// False if there was nothing to do.
-    async fn step(&mut self) -> Result<bool> {
-        if self
-            .paused
-            .as_mut()
-            .is_some_and(|(_, stale)| std::mem::take(stale))
-        {
-            self.recover().await?;
+    async fn turn(&mut self, workspace: &mut Workspace) -> Result<bool> {
+        let mut worked = self.take_in_models(workspace).await?;
+        worked |= workspace.rescore(&mut self.store, &self.monitor).await?;
+        if !workspace.is_upgrading() {
+            worked |= self.apply_requests(workspace).await?;
+            worked |= self.read(workspace).await?;
         }
-        if self.next_scan().is_some_and(|due| due <= Instant::now()) {
-            self.scan().await?;
+        if workspace.is_round_due(self.waiters.any(|stage| matches!(stage, Stage::Round(_)))) {
+            let files = workspace.settle(&mut self.store, &self.monitor).await?;
+            self.announce_files(&files);
+            worked = true;
         }
-        let worked =
-            self.save_training().await? || self.answer().await? || self.publish_if_urgent().await?;
-        if !worked && self.ingest.is_busy() {
-            // A reader that is stuck leaves the watchdog unfed.
-            if self.read().await? {
-                self.systemd.alive();
-            }
-            return self.start_training().await.map(|_| true);
-        }
-        let worked = worked
-            || self.rescore().await?
-            || self.publish().await?
-            || self.start_training().await?
-            || self.tidy().await?;
-        self.systemd.alive();
-        Ok(worked)
+        worked |= self.start_training(workspace)?;
+        let has_archived = self.do_chores(workspace).await?;
+        let situation = Situation {
+            workspace,
+            settings: &self.setup.settings,
+            is_training: !self.trainer.is_idle(),
+            has_archived,
+        };
+        worked |= self.waiters.review(&mut self.store, situation).await?;
+        Ok(worked || has_archived)
     }
 
-    async fn rescore(&mut self) -> Result<bool> {
-        let Some(from) = self.rescore_from else {
+    fn announce_files(&mut self, files: &[FileRow]) {
+        files
+            .iter()
+            .for_each(|file| self.monitor.tell(Progress::FileFinished(file)));
+        self.waiters.settled(files);
+        self.monitor.resume();
+    }
+
+    /// Applies the requests that change which model is active.
+    async fn choose_models(&mut self) -> Result<()> {
+        for waiter in self.waiters.unapplied() {
+            let answer = match &waiter.request {
+                Request::Activate(id) => commands::activate(&mut self.store, *id).await?,
+                Request::Import(bytes) => commands::import(&mut self.store, bytes).await?,
+                _ => continue,
+            };
+            if answer.is_ok() {
+                self.trainer.overrule();
+                self.has_stale_models = true;
+            }
+            waiter.stage = after(answer, Stage::Rescore);
+        }
+        Ok(())
+    }
+
+    /// Swaps in whatever models the user, the settings or a finished run have made the active ones.
+    async fn take_in_models(&mut self, workspace: &mut Workspace) -> Result<bool> {
+        self.choose_models().await?;
+        if let Some(summary) = self.trainer.save(&mut self.store).await? {
+            self.waiters.training_finished(&summary);
+            self.has_stale_models = true;
+        }
+        if !self.has_stale_models {
             return Ok(false);
-        };
-        self.unsettle().await?;
-        let ledger = self.ledger.as_mut().expect("just loaded");
-        self.rescore_from = rescore_some(&mut self.store, ledger, &self.edition, from).await?;
-        let total = ledger.facts.len();
-        self.show(
-            "Rescoring",
-            self.rescore_from.unwrap_or(total) as u64,
-            Some(total as u64),
-        );
+        }
+        workspace.last_run = self.store.get(Key::LastRun).await?.unwrap_or_default();
+        workspace.ingest.recheck_settings();
+        workspace
+            .load_models(&mut self.store, &self.setup.settings)
+            .await?;
+        self.has_stale_models = false;
         Ok(true)
     }
 
-    /// The work of a quiet moment.
-    async fn tidy(&mut self) -> Result<bool> {
-        let after = self.setup.settings.inbox.archive_after;
-        let worked = self.reads_inbox() && self.ingest.archive(after, &mut self.store).await?;
-        Ok(worked || self.reply_when_done().await?)
+    /// A request keeps its stage until it has worked, so that a pause does not lose it.
+    async fn apply_requests(&mut self, workspace: &mut Workspace) -> Result<bool> {
+        let mut any = false;
+        let mut published = Vec::new();
+        for waiter in self.waiters.unapplied() {
+            waiter.stage = match &waiter.request {
+                Request::Label(rulings) => after(
+                    commands::label(&mut self.store, &mut workspace.ledger, rulings).await?,
+                    Stage::Round,
+                ),
+                Request::Rebuild => {
+                    published.extend(workspace.rebuild(&mut self.store, &self.monitor).await?);
+                    Stage::Answered(Ok(Reply::Done))
+                }
+                Request::Forget { selection, dry_run } => {
+                    let (answer, files) = commands::forget(
+                        &mut self.store,
+                        workspace,
+                        &self.monitor,
+                        selection,
+                        *dry_run,
+                    )
+                    .await?;
+                    published.extend(files);
+                    Stage::Answered(answer)
+                }
+                _ => continue,
+            };
+            any = true;
+        }
+        published
+            .iter()
+            .for_each(|file| self.monitor.tell(Progress::FileFinished(file)));
+        Ok(any)
     }
 
-    async fn rest(&mut self) {
-        if self.trainer.is_running() {
-            self.show("Training", 0, None);
+    fn next_scan(&self, workspace: &Workspace) -> Option<Instant> {
+        if self.waiters.any(|stage| matches!(stage, Stage::Scan)) {
+            return Some(Instant::now());
+        }
+        let reads_inbox =
+            self.mode == Mode::Daemon || self.waiters.any(|stage| matches!(stage, Stage::Files(_)));
+        let interval = self.setup.settings.inbox.scan_interval;
+        self.scanner
+            .next(workspace.ingest.wants_scan, interval)
+            .filter(|_| reads_inbox)
+    }
+
+    async fn read(&mut self, workspace: &mut Workspace) -> Result<bool> {
+        let settings = &self.setup.settings;
+        if self
+            .next_scan(workspace)
+            .is_some_and(|due| due <= Instant::now())
+        {
+            let scan = workspace.scan(&mut self.store, settings, !self.waiters.any_reads_inbox());
+            self.scanner.run(&self.folder, scan).await?;
+            self.waiters.scanned(workspace.ingest.last_ticket());
+        }
+        if !workspace.ingest.is_busy() {
+            return Ok(false);
+        }
+        let activity = format!("Reading, {} files to go", workspace.ingest.files_to_go());
+        self.monitor
+            .mention(&activity, workspace.ledger.last_review().0.into(), None);
+        // A reader that is stuck leaves the watchdog unfed.
+        if workspace.read(&mut self.store, settings).await? {
+            self.monitor.alive();
+        }
+        self.trainer.last_read = Instant::now();
+        Ok(true)
+    }
+
+    fn next_training(&mut self, workspace: &Workspace) -> Option<Instant> {
+        if !self.trainer.is_idle() || !workspace.is_current() {
+            None
+        } else if self.waiters.any(|stage| matches!(stage, Stage::Trainer)) {
+            Some(Instant::now())
         } else {
-            (self.setup.observer)(Progress::Idle);
-            let tally = self.publisher.tally;
-            self.systemd.status(format!(
-                "Idle; {} reviews, {} likely fake",
-                tally.reviews, tally.likely_fake
-            ));
+            let wait = workspace.retrain_wait(&self.setup.settings);
+            self.trainer
+                .next(wait)
+                .filter(|_| self.mode == Mode::Daemon)
         }
-        if self.last_work.elapsed() > LEDGER_KEPT {
-            self.ledger = None;
+    }
+
+    fn start_training(&mut self, workspace: &Workspace) -> Result<bool> {
+        if self
+            .next_training(workspace)
+            .is_none_or(|due| due > Instant::now())
+        {
+            return Ok(false);
         }
-        let later = |wait: Duration| Instant::now() + wait;
-        let deadlines = [
-            self.next_scan(),
-            self.systemd.heartbeat.map(later),
-            self.training_due(),
-            Some(later(LEDGER_KEPT)),
-        ];
+        let run = Run {
+            current: workspace.models(),
+            settings: self.setup.settings.clone(),
+            saw: workspace.tally,
+        };
+        self.trainer
+            .start(run, self.folder.database(), self.sender.clone())?;
+        self.waiters.training_started();
+        Ok(true)
+    }
+
+    /// True if files were archived.
+    async fn do_chores(&mut self, workspace: &mut Workspace) -> Result<bool> {
+        let is_wanted = self.waiters.any(|stage| matches!(stage, Stage::Tidy));
+        let is_due =
+            |next: Instant| is_wanted || (self.mode == Mode::Daemon && next <= Instant::now());
+        if is_due(self.next_upkeep) && workspace.is_idle() {
+            self.store.scrub().await?;
+            self.store.trim_log().await?;
+            self.next_upkeep = Instant::now() + SLOW_CHORES_APART;
+        }
+        if !is_due(self.next_archiving) || workspace.is_upgrading() {
+            return Ok(false);
+        }
+        let after = self.setup.settings.inbox.archive_after;
+        let has_archived = self
+            .archiver
+            .step(&mut workspace.ingest, after, &mut self.store)
+            .await?;
+        self.next_archiving = Instant::now()
+            + if has_archived {
+                Duration::ZERO
+            } else {
+                CHORES_APART
+            };
+        Ok(has_archived)
+    }
+
+    async fn rest(&mut self, workspace: &Workspace) {
+        if self.trainer.is_idle() {
+            self.monitor.idle(&workspace.tally);
+        } else {
+            self.monitor.show("Training", 0, None);
+        }
+        let longest = self
+            .monitor
+            .heartbeat()
+            .map_or(SLOW_CHORES_APART, |beat| beat.min(SLOW_CHORES_APART));
+        let deadlines = [self.next_scan(workspace), self.next_training(workspace)];
         let until = deadlines
             .into_iter()
             .flatten()
-            .min()
-            .unwrap_or_else(Instant::now);
+            .fold(Instant::now() + longest, Instant::min);
         if let Ok(Some(message)) = tokio::time::timeout_at(until.into(), self.messages.recv()).await
         {
             self.receive(message);
         }
+    }
+}
+
+/// A refusal is answered at once; a change waits until the verdicts show it.
+fn after(answer: Answer, wait: fn(Reply) -> Stage) -> Stage {
+    match answer {
+        Ok(reply) => wait(reply),
+        refusal => Stage::Answered(refusal),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use crate::inbox::DataFolder;
@@ -52,4 +53,32 @@ impl Lock {
 pub fn is_running(folder: &DataFolder) -> bool {
     File::open(folder.root().join(DAEMON))
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// Why the daemon is paused, kept in its lock file for `status`, since the database cannot be written
+/// just then. The note has a fixed size, so that it can be written on a full disk too.
+pub struct PauseNote(File);
+
+impl PauseNote {
+    const BYTES: usize = 512;
+
+    pub fn open(folder: &DataFolder) -> io::Result<Self> {
+        let note = Self(folder.create_file(&folder.root().join(DAEMON))?);
+        note.write("");
+        Ok(note)
+    }
+
+    pub fn write(&self, why: &str) {
+        let mut bytes = why.as_bytes().to_vec();
+        bytes.resize(Self::BYTES, b' ');
+        if let Err(error) = self.0.write_all_at(&bytes, 0) {
+            tracing::debug!(%error, "cannot leave a note for `status`");
+        }
+    }
+}
+
+/// Means something only while the daemon runs.
+pub fn why_paused(folder: &DataFolder) -> Option<String> {
+    let note = std::fs::read(folder.root().join(DAEMON)).ok()?;
+    Some(String::from_utf8_lossy(&note).trim().to_owned()).filter(|why| !why.is_empty())
 }

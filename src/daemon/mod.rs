@@ -5,12 +5,14 @@
 mod commands;
 mod control;
 mod engine;
-mod intake;
 mod lock;
-mod publish;
+mod monitor;
 mod request;
+mod scanner;
 mod systemd;
 mod training;
+mod waiters;
+mod workspace;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,8 +20,8 @@ use std::time::Duration;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, oneshot};
 
-pub use lock::is_running;
-pub use request::{Erasure, Forget, Reply, Request};
+pub use lock::{is_running, why_paused};
+pub use request::{Erasure, Reply, Request};
 
 use crate::inbox::DataFolder;
 use crate::settings::{Origin, Settings};

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
+use crate::ledger::Selection;
 use crate::retrain::{Finished, RunSummary};
 use crate::review::{Label, ReviewId};
-use crate::store::{FileRow, Filter};
+use crate::store::{FileRow, Scrubbed};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -13,29 +14,27 @@ pub enum Request {
     CatchUp,
     /// Read these paths under the inbox, and give them verdicts.
     Read(Vec<String>),
+    /// Bring a database of an earlier format up to date, and nothing else.
+    Upgrade,
+    /// Work out every verdict again from the stored reviews.
+    Rebuild,
     Train,
     Label(Vec<(ReviewId, Option<Label>)>),
     Activate(u32),
     /// The bytes of a model file.
     Import(Vec<u8>),
-    Forget(Forget),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Forget {
-    pub filter: Filter,
-    /// A path under the inbox.
-    pub file: Option<String>,
-    pub dry_run: bool,
+    Forget {
+        selection: Selection,
+        dry_run: bool,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Erasure {
-    pub reviews: usize,
+    pub reviews: u64,
     /// Input files that still hold them, as paths under the data folder.
     pub held_by: Vec<String>,
-    /// False if a reader kept the old pages from being overwritten.
-    pub scrubbed: bool,
+    pub scrubbed: Scrubbed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

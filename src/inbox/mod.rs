@@ -10,5 +10,5 @@ mod watch;
 pub use folder::DataFolder;
 pub use open::{OpenError, open_regular};
 pub use scan::{Listing, is_ignored, scan};
-pub use stamp::{Stamp, WHOLLY_PRINTED, fingerprint};
+pub use stamp::{Stamp, WHOLLY_PRINTED, fingerprint, prefix_hashes};
 pub use watch::Watch;

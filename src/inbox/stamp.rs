@@ -46,3 +46,25 @@ pub fn fingerprint(file: &File, size: u64) -> io::Result<Option<u64>> {
         read => read.map(|()| Some(xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, size))),
     }
 }
+
+/// The hashes of the file's first so many bytes, for each of the ascending `sizes`; `None` if the
+/// file is shorter than the last.
+pub fn prefix_hashes(file: &File, sizes: &[u64]) -> io::Result<Option<Vec<u64>>> {
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    let mut buffer = vec![0; sizes.last().map_or(0, |&size| size.min(SAMPLE)) as usize];
+    let mut hashes = Vec::with_capacity(sizes.len());
+    let mut done = 0;
+    for &size in sizes {
+        while done < size {
+            let bytes = &mut buffer[..(size - done).min(SAMPLE) as usize];
+            match file.read_exact_at(bytes, done) {
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
+                read => read?,
+            }
+            hasher.update(bytes);
+            done += bytes.len() as u64;
+        }
+        hashes.push(hasher.digest());
+    }
+    Ok(Some(hashes))
+}

@@ -1,14 +1,14 @@
 //! Copies files into the inbox and moves them to the archive. Nothing is ever overwritten.
 
 use std::fs::{File, Permissions};
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{RenameFlags, renameat_with};
 
 use super::open::parent_folder;
-use super::{DataFolder, is_ignored, open_regular};
+use super::{DataFolder, Stamp, is_ignored, open_regular, prefix_hashes};
 
 /// `a.csv`, `a (2).csv`, `a (3).csv` and so on.
 fn names(path: &Path) -> impl Iterator<Item = PathBuf> {
@@ -21,15 +21,8 @@ fn names(path: &Path) -> impl Iterator<Item = PathBuf> {
     std::iter::once(path.to_owned()).chain((2..).map(numbered))
 }
 
-fn digest(mut file: File) -> io::Result<u128> {
-    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    let mut buffer = vec![0; 1 << 16];
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hasher.digest128()),
-            count => hasher.update(&buffer[..count]),
-        }
-    }
+fn digest(file: &File) -> io::Result<Option<Vec<u64>>> {
+    prefix_hashes(file, &[file.metadata()?.len()])
 }
 
 impl DataFolder {
@@ -48,12 +41,7 @@ impl DataFolder {
         {
             return Ok(inside.to_owned());
         }
-        let mut copy = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o640))
-            .tempfile_in(&inbox)?;
-        io::copy(&mut File::open(file)?, copy.as_file_mut())?;
-        self.hand_over(copy.as_file())?;
-        copy.as_file().sync_all()?;
+        let mut copy = self.copy_into(&inbox, &mut File::open(file)?)?;
         for candidate in names(Path::new(name)) {
             match copy.persist_noclobber(inbox.join(&candidate)) {
                 Ok(_) => return Ok(candidate),
@@ -63,7 +51,7 @@ impl DataFolder {
                 Err(failed) => return Err(failed.error),
             }
             if open_regular(&inbox, &candidate)
-                .is_ok_and(|there| digest(there).ok() == copy.reopen().and_then(digest).ok())
+                .is_ok_and(|there| digest(&there).ok() == digest(copy.as_file()).ok())
             {
                 return Ok(candidate);
             }
@@ -92,7 +80,41 @@ impl DataFolder {
         match renameat_with(&from, old, &to, new, RenameFlags::NOREPLACE) {
             // NFS has no such flag. Only this process writes to the archive, and it found the name free.
             Err(rustix::io::Errno::INVAL) => Ok(rustix::fs::renameat(from, old, to, new)?),
+            Err(rustix::io::Errno::XDEV) => {
+                self.copy_to_archive(path, place)?;
+                Ok(rustix::fs::unlinkat(
+                    from,
+                    old,
+                    rustix::fs::AtFlags::empty(),
+                )?)
+            }
             moved => Ok(moved?),
         }
+    }
+
+    /// For an inbox on its own mount. The copy is whole and durable before the file may go.
+    fn copy_to_archive(&self, path: &Path, place: &Path) -> io::Result<()> {
+        let mut file = open_regular(&self.inbox(), path).map_err(io::Error::other)?;
+        let before = file.metadata()?;
+        let mut copy = self.copy_into(&self.archive(), &mut file)?;
+        copy.as_file_mut().set_modified(before.modified()?)?;
+        if Stamp::of(&self.inbox().join(path).symlink_metadata()?) != Stamp::of(&before) {
+            return Err(io::Error::other("it changed while it was copied"));
+        }
+        let place = self.archive().join(place);
+        copy.persist_noclobber(&place)
+            .map_err(|failed| failed.error)?;
+        File::open(place.with_file_name("."))?.sync_all()
+    }
+
+    /// A durable copy under a hidden name, which is deleted unless it is given another.
+    fn copy_into(&self, folder: &Path, file: &mut File) -> io::Result<tempfile::NamedTempFile> {
+        let permissions = Permissions::from_mode(0o640);
+        let mut copy = tempfile::Builder::new()
+            .permissions(permissions)
+            .tempfile_in(folder)?;
+        io::copy(file, copy.as_file_mut())?;
+        self.hand_over(copy.as_file())?;
+        copy.as_file().sync_all().map(|()| copy)
     }
 }

@@ -1,207 +1,221 @@
-//! The writer's working copy of what the database knows about each review, apart from its text.
+//! What the writer knows of each review: which record is which review, and what has changed since
+//! verdicts were last published.
 //!
-//! Every change is also queued in [`Changes`], which the store writes in one transaction. If that fails, the ledger is
-//! dropped and loaded again, so the two never disagree.
+//! All of it is a cache of the database, of bounded size. Changes are queued in the store's open
+//! transaction, and if that fails the ledger is dropped and opened again.
 
+mod admit;
+mod backlog;
+mod erase;
+mod facts;
+mod format_1;
 mod identity;
-mod labels;
-mod outlook;
+mod keys;
+mod likeness;
+mod listings;
+mod lookup;
 mod reading;
+mod register;
+mod repeat;
+mod standing;
+mod succession;
+mod upgrade;
 
-use std::collections::BTreeSet;
+use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
-
+pub use admit::Records;
+pub use backlog::Backlog;
+pub use erase::Selection;
+pub use facts::FactPages;
 pub use identity::Prepared;
-pub use labels::LabelScope;
-pub use outlook::{ItemTotals, Outlook, Tally, Weighing};
-pub use reading::Reading;
+pub use lookup::Lookup;
+pub use reading::{Lost, Reading};
+pub use succession::{predecessors, successor_exists};
+pub use upgrade::upgrade;
 
-use crate::review::{Label, Review, ReviewId};
-use crate::signals::{Fact, Trait};
-use crate::text::Sketch;
+use crate::review::{Label, ReviewId, SourceId};
+use crate::signals::{Fact, Traits, Wording};
+use crate::store::{Event, Result, ReviewRow, Rewrite, Sighting, Store};
+use listings::Listings;
+use register::Register;
 
-/// Facts and sketches on one stored page, which then just fits a database page.
-pub const FACTS_PER_PAGE: usize = 150;
-pub const DIGESTS_PER_PAGE: usize = 4000;
-
-/// One version of one input file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct SourceId(pub u32);
-
-/// Consecutive records of a file that are consecutive reviews. A new file needs only a few.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sighting {
-    pub record: u64,
-    pub review: ReviewId,
-    pub count: u32,
-    pub label: Option<Label>,
-    /// These records added their reviews.
-    pub first: bool,
-    /// From an earlier reading, and dropped when the present one finishes.
-    pub stale: bool,
-}
-
-impl Sighting {
-    pub fn positions(&self) -> std::ops::Range<usize> {
-        self.review.index()..self.review.index() + self.count as usize
-    }
-}
-
-pub struct ReviewRow {
-    pub id: ReviewId,
-    pub source: SourceId,
-    pub record: u64,
-    pub review: Review,
-}
-
-/// What the store has yet to write, in the order of these fields.
+/// Rows that have yet to be queued, so that many go into one statement.
 #[derive(Default)]
-pub struct Changes {
-    pub added: Vec<ReviewRow>,
-    /// A record of zero keeps the row's file and record.
-    pub rewritten: Vec<ReviewRow>,
-    pub rehomed: Vec<(ReviewId, SourceId, u64)>,
-    pub phrases: Vec<(ReviewId, String)>,
-    pub phrases_dropped: Vec<ReviewId>,
-    pub removed: Vec<ReviewId>,
-    pub items: Vec<(u32, String)>,
-    pub skips: Vec<(SourceId, u64, String)>,
-    /// A source, and how many of its first sightings are unchanged in the store.
-    pub sightings: HashMap<SourceId, usize>,
-    /// The sources that have fewer sightings than are stored.
-    pub shortened: Vec<SourceId>,
-    pub rulings: Vec<(ReviewId, Option<Label>)>,
-    pub erased: Vec<u64>,
-    pub fact_pages: BTreeSet<usize>,
+struct Unwritten {
+    added: Vec<ReviewRow>,
+    corrected: Vec<ReviewRow>,
+    refreshed: Vec<ReviewRow>,
+    phrases: Vec<(ReviewId, Option<String>)>,
+    retractions: Vec<(ReviewId, Fact)>,
+    sightings: Vec<Sighting>,
+    skips: Vec<(SourceId, u64, String)>,
+    events: Vec<Event>,
 }
 
-#[derive(Default)]
 pub struct Ledger {
-    /// By [`ReviewId::index`], like the sketches and the digests.
-    pub facts: Vec<Fact>,
-    pub sketches: Vec<Sketch>,
-    /// Of each review's published verdict; zero for none.
-    pub digests: Vec<u32>,
-    /// In the order they were stored.
-    pub sightings: HashMap<SourceId, Vec<Sighting>>,
-    pub rulings: HashMap<ReviewId, Label>,
-    pub erased: HashSet<u64>,
-    pub items: HashMap<String, u32>,
-    pub item_digests: HashMap<u32, u32>,
-    pub changes: Changes,
-    /// The live reviews by key, built when first needed.
-    keys: Option<hashbrown::HashTable<u32>>,
+    register: Register,
+    listings: Listings,
+    pub backlog: Backlog,
+    unwritten: Unwritten,
+    has_tombstones: bool,
 }
 
 impl Ledger {
-    /// Reserves address space only, so that growing never holds two copies at once.
-    pub fn with_room_for(reviews: usize) -> Self {
-        let room = (reviews * 2).max(1 << 22);
-        Self {
-            facts: Vec::with_capacity(room),
-            sketches: Vec::with_capacity(room),
-            ..Self::default()
-        }
-    }
-
-    pub fn is_live(&self, id: ReviewId) -> bool {
-        id.0 > 0
-            && self
-                .facts
-                .get(id.index())
-                .is_some_and(|fact| fact.has(Trait::Live))
-    }
-
-    fn keys(&mut self) -> (&mut hashbrown::HashTable<u32>, &[Fact]) {
-        let facts = &self.facts[..];
-        let keys = self.keys.get_or_insert_with(|| {
-            let mut keys = hashbrown::HashTable::with_capacity(facts.len());
-            for (fact, at) in facts
-                .iter()
-                .zip(0..)
-                .filter(|(fact, _)| fact.has(Trait::Live))
-            {
-                keys.insert_unique(fact.key, at, |&at| facts[at as usize].key);
-            }
-            keys
-        });
-        (keys, facts)
-    }
-
-    fn find(&mut self, key: u64) -> Option<ReviewId> {
-        let (keys, facts) = self.keys();
-        keys.find(key, |&at| facts[at as usize].key == key)
-            .map(|&at| ReviewId::at(at as usize))
-    }
-
-    /// The one place where a fact changes, so that the keys and the stored pages follow.
-    fn put(&mut self, id: ReviewId, fact: Fact) {
-        let at = id.index();
-        if at == self.facts.len() {
-            self.facts.push(Fact::default());
-            self.sketches.push(Sketch::default());
-            self.digests.push(0);
-        }
-        let key_of = |fact: &Fact| fact.has(Trait::Live).then_some(fact.key);
-        let (old, new) = (key_of(&self.facts[at]), key_of(&fact));
-        self.facts[at] = fact;
-        self.changes.fact_pages.insert(at / FACTS_PER_PAGE);
-        if let Some(keys) = self.keys.as_mut().filter(|_| old != new) {
-            if let Some(entry) =
-                old.and_then(|key| keys.find_entry(key, |&found| found as usize == at).ok())
-            {
-                entry.remove();
-            }
-            if let Some(key) = new {
-                keys.insert_unique(key, at as u32, |&at| self.facts[at as usize].key);
-            }
-        }
-    }
-
-    /// Takes a review's new opinion, and the phrases behind it.
-    pub fn rescore(&mut self, id: ReviewId, fact: Fact, phrases: Option<String>) {
-        match phrases {
-            Some(phrases) => self.changes.phrases.push((id, phrases)),
-            None if self.facts.get(id.index()).is_some_and(Fact::is_flagged) => {
-                self.changes.phrases_dropped.push(id)
-            }
-            None => {}
-        }
-        self.put(id, fact);
-    }
-
-    pub fn rule(&mut self, id: ReviewId, label: Option<Label>) {
-        match label {
-            Some(label) => self.rulings.insert(id, label),
-            None => self.rulings.remove(&id),
+    /// Large sorts spill into `folder`.
+    pub async fn open(store: &mut Store, folder: &Path) -> Result<Self> {
+        let mut ledger = Self {
+            register: Register::open(store, folder).await?,
+            listings: Listings::open(store).await?,
+            backlog: Backlog::load(store).await?,
+            unwritten: Unwritten::default(),
+            has_tombstones: store.has_tombstones().await?,
         };
-        self.changes.rulings.push((id, label));
+        ledger
+            .register
+            .recall(store, &ledger.backlog.unfiled)
+            .await?;
+        Ok(ledger)
     }
 
-    fn remove(&mut self, id: ReviewId) {
-        self.rule(id, None);
-        self.rescore(id, Fact::default(), None);
-        self.sketches[id.index()] = Sketch::default();
-        self.changes.removed.push(id);
+    pub fn facts(&mut self) -> &mut FactPages {
+        &mut self.register.facts
     }
 
-    /// Removes a review and refuses it from now on.
-    pub fn erase(&mut self, id: ReviewId) {
-        for key in identity::tombstones(&self.facts[id.index()]) {
-            self.erased.insert(key);
-            self.changes.erased.push(key);
+    /// The highest review id given out.
+    pub fn last_review(&self) -> ReviewId {
+        self.register.facts.last()
+    }
+
+    /// The highest item id given out.
+    pub fn last_item(&self) -> crate::review::ItemId {
+        self.listings.last_item()
+    }
+
+    /// The one place where a stored fact changes, so that the keys and the backlog follow. Its page
+    /// must be loaded.
+    fn update(&mut self, review: ReviewId, old: &Fact, new: Fact) {
+        if bytemuck::bytes_of(old) == bytemuck::bytes_of(&new) {
+            return;
         }
-        self.remove(id);
+        let refiled = bytemuck::bytes_of(&as_filed(old)) != bytemuck::bytes_of(&as_filed(&new));
+        if self.backlog.note(review, refiled) && old.has(Traits::LIVE) {
+            self.unwritten.retractions.push((review, *old));
+        }
+        self.register.replace(review, old, new);
     }
 
-    pub fn reviews_of(&self, source: SourceId) -> impl Iterator<Item = ReviewId> {
-        self.sightings
-            .get(&source)
-            .into_iter()
-            .flatten()
-            .flat_map(Sighting::positions)
-            .map(ReviewId::at)
+    /// Gives a review the wording of other models, and the phrases behind it.
+    pub fn reword(
+        &mut self,
+        review: ReviewId,
+        old: &Fact,
+        wording: Wording,
+        models: u32,
+        phrases: Option<String>,
+    ) {
+        self.set_phrases(review, old, phrases);
+        self.update(
+            review,
+            old,
+            Fact {
+                wording,
+                models,
+                ..*old
+            },
+        );
+    }
+
+    fn set_phrases(&mut self, review: ReviewId, old: &Fact, phrases: Option<String>) {
+        if phrases.is_some() || old.wording.has_alarm() {
+            self.unwritten.phrases.push((review, phrases));
+        }
+    }
+
+    /// Stores the user's rulings. If one names no review, returns its id and stores none.
+    pub async fn rule(
+        &mut self,
+        store: &mut Store,
+        rulings: &[(ReviewId, Option<Label>)],
+    ) -> Result<Option<ReviewId>> {
+        for &(review, _) in rulings {
+            let exists = (1..=self.last_review().0).contains(&review.0);
+            if !exists || !self.facts().get(store, review).await?.has(Traits::LIVE) {
+                return Ok(Some(review));
+            }
+            self.facts().trim(store).await?;
+        }
+        store.write_rulings(rulings).await?;
+        let ruled = rulings.iter().map(|(review, _)| review.0).collect();
+        self.backlog.doubt(&ruled);
+        self.backlog.release(&ruled);
+        Ok(None)
+    }
+
+    /// Notes that a newer scrape lacks these reviews, or holds them again.
+    pub async fn set_removed(
+        &mut self,
+        store: &mut Store,
+        reviews: &[ReviewId],
+        removed: bool,
+    ) -> Result<()> {
+        for &review in reviews {
+            let old = self.facts().get(store, review).await?;
+            let mut new = old;
+            new.traits.set(Traits::REMOVED, removed);
+            self.update(review, &old, new);
+        }
+        store.set_removed(reviews, removed).await
+    }
+
+    /// Queues the rows made so far.
+    async fn write_rows(&mut self, store: &mut Store) -> Result<()> {
+        let rows = std::mem::take(&mut self.unwritten);
+        store.add_reviews(rows.added).await?;
+        store
+            .rewrite_reviews(Rewrite::Correct, rows.corrected)
+            .await?;
+        store
+            .rewrite_reviews(Rewrite::Refresh, rows.refreshed)
+            .await?;
+        store.write_phrases(rows.phrases).await?;
+        store.write_retractions(rows.retractions).await?;
+        store.add_sightings(&rows.sightings).await?;
+        store.add_skips(rows.skips).await?;
+        store.add_events(rows.events).await?;
+        self.listings.write(store).await
+    }
+
+    /// Queues the rows made so far, and lets go of what has outgrown its cache.
+    pub async fn make_room(&mut self, store: &mut Store) -> Result<()> {
+        self.write_rows(store).await?;
+        self.register.trim(store).await
+    }
+
+    /// Queues everything, so that the transaction can be committed.
+    pub async fn save(&mut self, store: &mut Store) -> Result<()> {
+        self.write_rows(store).await?;
+        self.register.facts.write(store).await?;
+        if self.listings.take_merged() {
+            let unsettled = self.backlog.unsettled().clone();
+            self.backlog.doubt(&unsettled);
+        }
+        self.backlog.save(store).await
+    }
+
+    /// Moves the keys of new reviews into the stored index. Until then they are recalled from the
+    /// facts at each start.
+    pub async fn file_keys(&mut self, store: &mut Store) -> Result<()> {
+        self.register.file_keys(store).await
+    }
+}
+
+/// A fact without the parts that can change while it stays filed where it is.
+fn as_filed(fact: &Fact) -> Fact {
+    let unfiled = (Traits::STANDING - Traits::LIVE) | Traits::REMOVED;
+    Fact {
+        wording: Wording::default(),
+        models: 0,
+        traits: fact.traits - unfiled,
+        ..*fact
     }
 }

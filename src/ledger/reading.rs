@@ -1,288 +1,261 @@
-//! One pass through one file: adds its new reviews, recognises the known ones, and corrects an earlier pass.
+//! One pass through one file: where it starts, what earlier passes saw, and what it leaves behind.
 
-use fixedbitset::FixedBitSet;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use roaring::RoaringBitmap;
 
-use super::identity::{is_short_and_anonymous, next_guest, tombstones};
-use super::{Ledger, Prepared, ReviewRow, Sighting, SourceId};
-use crate::review::ReviewId;
-use crate::signals::{Fact, Trait};
+use super::Ledger;
+use super::identity::Guests;
+use crate::review::{ItemId, ReviewId, SourceId};
+use crate::store::{Index, Listed, Result, Sighting, Source, Store};
+use crate::work::in_chunks;
+
+/// A file with no item joins an earlier one's group once it repeats so many of its reviews, or half
+/// its own records. One review may be a spammer's, posted for two businesses.
+const REPEATS_TO_JOIN: u64 = 3;
+/// A file is large if it has so many bytes to read, and one for each of a third of the stored
+/// reviews, at this many bytes a review.
+const LARGE_BYTES: u64 = 8 << 20;
+const BYTES_PER_REVIEW: u64 = 500;
+
+/// The records that an earlier pass, or an earlier version of the file, gave.
+pub(super) struct Earlier {
+    pub kind: EarlierKind,
+    by_record: Vec<Sighting>,
+    by_review: Vec<Sighting>,
+    /// The record after the last one that this pass has met again, and how far it had moved.
+    next: u64,
+    shift: i64,
+    /// Its last record, if that may have been cut off.
+    pub open_end: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum EarlierKind {
+    /// The end of this very file, before it grew.
+    Tail,
+    /// The same bytes, under other settings or another reader.
+    Reading,
+    Version,
+}
+
+impl Earlier {
+    fn new(kind: EarlierKind, by_record: Vec<Sighting>, ends_open: bool) -> Option<Self> {
+        let last = by_record.last()?;
+        let mut by_review = by_record.clone();
+        by_review.sort_unstable_by_key(|sighting| sighting.review);
+        Some(Self {
+            kind,
+            next: by_record[0].record,
+            shift: 0,
+            open_end: ends_open.then(|| last.record + u64::from(last.count) - 1),
+            by_record,
+            by_review,
+        })
+    }
+
+    fn review_at(&self, record: u64) -> Option<ReviewId> {
+        let sighting =
+            self.by_record[..self.by_record.partition_point(|s| s.record <= record)].last()?;
+        sighting
+            .reviews()
+            .nth((record - sighting.record) as usize)
+            .map(ReviewId)
+    }
+
+    /// The earlier records that a new one may have taken the place of, with their reviews.
+    pub fn in_place_of(&self, record: u64) -> impl Iterator<Item = (u64, ReviewId)> {
+        let aligned = record.saturating_add_signed(self.shift);
+        let places = [Some(aligned), (self.next != aligned).then_some(self.next)];
+        places
+            .into_iter()
+            .flatten()
+            .filter_map(|place| Some((place, self.review_at(place)?)))
+    }
+
+    /// Follows this pass through the earlier records.
+    pub fn met(&mut self, review: ReviewId, record: u64) {
+        let sighting =
+            self.by_review[..self.by_review.partition_point(|s| s.review <= review)].last();
+        if let Some(sighting) = sighting.filter(|sighting| sighting.reviews().contains(&review.0)) {
+            let then = sighting.record + u64::from(review.0 - sighting.review.0);
+            self.next = then + 1;
+            // The same bytes keep their numbers, whatever repeats they hold.
+            if self.kind != EarlierKind::Tail {
+                self.shift = then as i64 - record as i64;
+            }
+        }
+    }
+}
 
 pub struct Reading {
-    source: SourceId,
+    pub(super) source: SourceId,
     /// When the file was written, in seconds since 1970.
-    written: u32,
-    /// What earlier passes saw, by record.
-    stale: Vec<Sighting>,
-    /// The reviews that earlier passes saw and this one has not.
-    unconfirmed: FixedBitSet,
-    /// The short anonymous reviews that this file has already used, and the last key given out for each text.
-    guests: HashSet<ReviewId>,
-    last_guest: HashMap<u64, u64>,
+    pub(super) written: i64,
+    pub(super) labelled: bool,
+    pub(super) earlier: Vec<Earlier>,
+    /// The reviews that this file has shown so far.
+    pub(super) seen: RoaringBitmap,
+    /// Those that an earlier pass saw and this one has not, and those of them that this file added.
+    pub(super) unconfirmed: RoaringBitmap,
+    pub(super) own: RoaringBitmap,
+    /// Those whose standing this pass may change.
+    pub(super) doubted: RoaringBitmap,
+    pub(super) guests: Guests,
+    /// The listing of its reviews that name no item, once it has one.
+    pub(super) group: Option<Listed>,
+    /// How many reviews it repeats from each other file's group.
+    pub(super) repeats_of_groups: HashMap<ItemId, u64>,
+    /// It has shown a review that another file added.
+    pub has_repeats: bool,
+    /// The indexes to set aside when a review first needs them.
+    pub(super) costly_indexes: Vec<Index>,
+}
+
+impl Reading {
+    /// Whether it is a scrape that repeats an earlier one.
+    pub fn is_rescrape(&self) -> bool {
+        self.has_repeats && !self.labelled
+    }
+
+    pub fn has_guests(&self) -> bool {
+        !self.guests.is_empty()
+    }
+}
+
+/// Whether a finished pass gave fewer reviews than the one before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lost {
+    Nothing,
+    Reviews,
 }
 
 impl Ledger {
-    /// Starts a pass after record `kept`. What the file gave beyond that is stale until it is seen again.
-    pub fn begin(&mut self, source: SourceId, kept: u64, written: u32) -> Reading {
-        let sightings = self.sightings.entry(source).or_default();
-        let reaches_past = |sighting: &Sighting| {
-            !sighting.stale && sighting.record + u64::from(sighting.count) > kept + 1
-        };
-        if let Some(from) = sightings.iter().position(reaches_past) {
-            for sighting in sightings.split_off(from) {
-                let inside = if sighting.stale {
-                    0
-                } else {
-                    (kept + 1)
-                        .saturating_sub(sighting.record)
-                        .min(sighting.count.into()) as u32
-                };
-                let (record, review) = (
-                    sighting.record + u64::from(inside),
-                    ReviewId(sighting.review.0 + inside),
-                );
-                let parts = [
-                    Sighting {
-                        count: inside,
-                        ..sighting
-                    },
-                    Sighting {
-                        record,
-                        review,
-                        count: sighting.count - inside,
-                        stale: true,
-                        ..sighting
-                    },
-                ];
-                sightings.extend(parts.into_iter().filter(|part| part.count > 0));
-            }
-            self.changes.unchanged_sightings(source, from);
-        }
-        let (mut stale, fresh): (Vec<Sighting>, Vec<Sighting>) =
-            sightings.iter().partition(|sighting| sighting.stale);
-        stale.sort_by_key(|sighting| sighting.record);
-        let mut unconfirmed = FixedBitSet::new();
-        if !stale.is_empty() {
-            unconfirmed.grow(self.facts.len());
-            stale
-                .iter()
-                .for_each(|sighting| unconfirmed.insert_range(sighting.positions()));
-            fresh
-                .iter()
-                .for_each(|sighting| unconfirmed.remove_range(sighting.positions()));
-        }
-        let guests = fresh
-            .iter()
-            .flat_map(Sighting::positions)
-            .filter(|&at| is_short_and_anonymous(&self.facts[at]));
-        Reading {
-            source,
-            written,
-            stale,
-            unconfirmed,
-            guests: guests.map(ReviewId::at).collect(),
-            last_guest: HashMap::default(),
-        }
-    }
-
-    pub fn skip(&mut self, reading: &Reading, record: u64, cause: String) {
-        self.changes.skips.push((reading.source, record, cause));
-    }
-
-    pub fn admit(&mut self, reading: &mut Reading, record: u64, mut prepared: Prepared) {
-        let several = prepared.may_be_several();
-        if several {
-            let first = prepared.fact.key;
-            let mut key = reading
-                .last_guest
-                .get(&first)
-                .map_or(first, |&last| next_guest(last));
-            while self
-                .find(key)
-                .is_some_and(|id| reading.guests.contains(&id))
-            {
-                key = next_guest(key);
-            }
-            reading.last_guest.insert(first, key);
-            prepared.fact.key = key;
-        }
-        if !self.erased.is_empty()
-            && tombstones(&prepared.fact).any(|key| self.erased.contains(&key))
-        {
-            return self.skip(reading, record, "it was erased with `forget`".into());
-        }
-        let (source, label) = (reading.source, prepared.review.label);
-        (prepared.fact.source, prepared.fact.written) = (source.0, reading.written);
-        let known = self
-            .find(prepared.fact.key)
-            .or_else(|| self.reread_at(reading, record));
-        let id = known.unwrap_or(ReviewId::at(self.facts.len()));
-        let old = known.map(|id| self.facts[id.index()]);
-        let first = old
-            .is_none_or(|old| old.source == source.0 && reading.unconfirmed.contains(id.index()));
-        match old {
-            None => {
-                let row = self.store(id, record, prepared);
-                self.changes.added.push(row);
-            }
-            Some(old)
-                if (first && !old.has(Trait::Shared))
-                    || supersedes(&prepared.fact, &old, first) =>
-            {
-                prepared.fact.source = old.source;
-                prepared.fact.set(
-                    Trait::Shared,
-                    old.has(Trait::Shared) || old.source != source.0,
-                );
-                let row = self.store(id, if first { record } else { 0 }, prepared);
-                self.changes.rewritten.push(row);
-            }
-            Some(mut old) if old.source != source.0 && !old.has(Trait::Shared) => {
-                old.set(Trait::Shared, true);
-                self.put(id, old);
-            }
-            Some(_) => {}
-        }
-        if reading.unconfirmed.contains(id.index()) {
-            reading.unconfirmed.remove(id.index());
-        }
-        if several {
-            reading.guests.insert(id);
-        }
-        self.sight(
-            source,
-            Sighting {
-                record,
-                review: id,
-                count: 1,
-                label,
-                first,
-                stale: false,
+    /// Starts a pass from the source's stored position. What the file gave beyond that is stale until
+    /// it is seen again. `versions` are the files that had its path before.
+    pub async fn begin(
+        &mut self,
+        store: &mut Store,
+        source: &Source,
+        is_new: bool,
+        versions: &[&Source],
+    ) -> Result<Reading> {
+        let position = &source.tracking.position;
+        let bytes = source
+            .tracking
+            .stamp
+            .size
+            .saturating_sub(position.offset.unwrap_or(0));
+        let is_large =
+            bytes >= LARGE_BYTES.max(u64::from(self.last_review().0) / 3 * BYTES_PER_REVIEW);
+        let mut reading = Reading {
+            source: source.id,
+            written: if source.written == 0 {
+                jiff::Timestamp::now().as_second()
+            } else {
+                source.written
             },
-        );
+            labelled: source.labelled,
+            earlier: Vec::new(),
+            seen: RoaringBitmap::new(),
+            unconfirmed: RoaringBitmap::new(),
+            own: RoaringBitmap::new(),
+            doubted: RoaringBitmap::new(),
+            guests: Guests::default(),
+            group: None,
+            repeats_of_groups: HashMap::default(),
+            has_repeats: false,
+            costly_indexes: Vec::new(),
+        };
+        if is_large {
+            reading.costly_indexes = vec![Index::ReviewsByAuthor, Index::ReviewsByAuthorId];
+        }
+        if !is_new {
+            self.reopen(store, source, &mut reading).await?;
+        }
+        for version in versions {
+            let sightings = store.sightings(version.id).await?;
+            reading.earlier.extend(Earlier::new(
+                EarlierKind::Version,
+                sightings,
+                version.tracking.ends_open,
+            ));
+        }
+        Ok(reading)
     }
 
-    /// The review that an earlier pass made of this very record, if no other file has seen it. Taking its place keeps
-    /// its id and its ruling when new settings, or the rest of a half-written line, change its key.
-    fn reread_at(&self, reading: &Reading, record: u64) -> Option<ReviewId> {
-        let sighting = reading.stale[..reading
-            .stale
-            .partition_point(|sighting| sighting.record <= record)]
-            .last()?;
-        let at = sighting
-            .positions()
-            .nth((record - sighting.record) as usize)?;
-        let fact = &self.facts[at];
-        let own =
-            fact.has(Trait::Live) && fact.source == reading.source.0 && !fact.has(Trait::Shared);
-        (own && reading.unconfirmed.contains(at)).then(|| ReviewId::at(at))
-    }
-
-    fn store(&mut self, id: ReviewId, record: u64, prepared: Prepared) -> ReviewRow {
-        let Prepared {
-            mut review,
-            mut fact,
-            sketch,
-            phrases,
-        } = prepared;
-        if let Some(name) = review.item.take() {
-            let next = self.items.len() as u32 + 1;
-            fact.item = *self.items.entry(name).or_insert_with_key(|name| {
-                self.changes.items.push((next, name.clone()));
-                next
-            });
-        }
-        self.rescore(id, fact, phrases);
-        self.sketches[id.index()] = sketch;
-        ReviewRow {
-            id,
-            source: SourceId(fact.source),
-            record,
-            review,
-        }
-    }
-
-    fn sight(&mut self, source: SourceId, new: Sighting) {
-        let sightings = self.sightings.entry(source).or_default();
-        match sightings.last_mut() {
-            Some(last)
-                if (Sighting {
-                    record: last.record + u64::from(last.count),
-                    review: ReviewId(last.review.0 + last.count),
-                    count: 1,
-                    ..*last
-                }) == new =>
-            {
-                last.count += 1
-            }
-            _ => sightings.push(new),
-        }
-        self.changes
-            .unchanged_sightings(source, sightings.len() - 1);
-    }
-
-    /// Withdraws what only earlier passes saw. A review that another file holds stays, and moves to that file.
-    pub fn finish(&mut self, reading: Reading) {
-        let Reading {
-            source,
-            mut unconfirmed,
-            ..
-        } = reading;
-        let sightings = self.sightings.entry(source).or_default();
-        if let Some(from) = sightings.iter().position(|sighting| sighting.stale) {
-            sightings.retain(|sighting| !sighting.stale);
-            self.changes.shortened.push(source);
-            self.changes.unchanged_sightings(source, from);
-        }
-        if unconfirmed.is_clear() {
-            return;
-        }
-        let mut elsewhere = Vec::new();
-        for (&other, sightings) in &self.sightings {
-            for sighting in sightings {
-                let places = sighting
-                    .positions()
-                    .zip(sighting.record..)
-                    .filter(|&(at, _)| unconfirmed.contains(at));
-                elsewhere.extend(places.map(|(at, record)| (at, other, record)));
+    async fn reopen(
+        &mut self,
+        store: &mut Store,
+        source: &Source,
+        reading: &mut Reading,
+    ) -> Result<()> {
+        let kept = source.tracking.position.records;
+        self.write_rows(store).await?;
+        store.reopen_records(source.id, kept).await?;
+        let (stale, fresh): (Vec<Sighting>, Vec<Sighting>) = store
+            .sightings(source.id)
+            .await?
+            .into_iter()
+            .partition(|sighting| sighting.stale);
+        reading.seen = Sighting::reviews_of(&fresh);
+        reading.doubted = Sighting::reviews_of(&stale);
+        reading.unconfirmed = &reading.doubted - &reading.seen;
+        reading.own = Sighting::reviews_of(stale.iter().filter(|sighting| sighting.first));
+        let is_tail = kept > 0 && stale.len() == 1 && stale[0].count == 1;
+        let kind = if is_tail {
+            EarlierKind::Tail
+        } else {
+            EarlierKind::Reading
+        };
+        reading
+            .earlier
+            .extend(Earlier::new(kind, stale, source.tracking.ends_open));
+        if source.tracking.has_guests {
+            for reviews in in_chunks(&reading.seen) {
+                let facts = self.facts().gather(store, &reviews).await?;
+                facts.iter().for_each(|fact| reading.guests.recall(fact));
             }
         }
-        elsewhere.sort_unstable();
-        for (at, other, record) in elsewhere {
-            let mut fact = self.facts[at];
-            unconfirmed.remove(at);
-            if fact.source == source.0 {
-                fact.source = other.0;
-                self.put(ReviewId::at(at), fact);
-                self.changes.rehomed.push((ReviewId::at(at), other, record));
+        Ok(())
+    }
+
+    /// Ends a pass that reached the end of its file. A review that only earlier passes saw leaves the
+    /// views, unless another file or a ruling holds it, and comes back with its id if it is seen again.
+    pub async fn finish(&mut self, store: &mut Store, mut reading: Reading) -> Result<Lost> {
+        if !reading.doubted.is_empty() {
+            store.drop_stale_sightings(reading.source).await?;
+        }
+        for (&item, &repeats) in &reading.repeats_of_groups {
+            let joins = repeats >= REPEATS_TO_JOIN || repeats * 2 >= reading.seen.len();
+            if joins {
+                let group = self.listings.group(store, reading.source).await?;
+                self.merge_items(store, group.item, item).await?;
             }
         }
-        unconfirmed
-            .ones()
-            .for_each(|at| self.remove(ReviewId::at(at)));
+        let lost = if reading.unconfirmed.is_empty() {
+            Lost::Nothing
+        } else {
+            Lost::Reviews
+        };
+        reading.doubted |= &reading.unconfirmed;
+        self.abandon(reading);
+        Ok(lost)
     }
-}
 
-/// The newest whole text is kept. A file that is read again also corrects its own fields.
-fn supersedes(new: &Fact, old: &Fact, reread: bool) -> bool {
-    let wholeness = |fact: &Fact| {
-        (
-            fact.has(Trait::HasText),
-            !fact.has(Trait::CutOff),
-            !fact.has(Trait::Translated),
-        )
-    };
-    let differs = new.text != old.text || new.rating() != old.rating() && new.rating().is_some();
-    if differs {
-        (wholeness(new), new.written) >= (wholeness(old), old.written)
-    } else {
-        reread
+    /// Ends a pass early. What it and earlier passes stored stays.
+    pub fn abandon(&mut self, reading: Reading) {
+        self.backlog.doubt(&reading.doubted);
+        self.backlog.release(&reading.seen);
     }
-}
 
-impl super::Changes {
-    fn unchanged_sightings(&mut self, source: SourceId, count: usize) {
-        let unchanged = self.sightings.entry(source).or_insert(count);
-        *unchanged = count.min(*unchanged);
+    pub(super) async fn merge_items(
+        &mut self,
+        store: &mut Store,
+        a: ItemId,
+        b: ItemId,
+    ) -> Result<()> {
+        let moved = self.listings.merge(store, a, b).await?;
+        self.backlog.doubt(&moved);
+        Ok(())
     }
 }

@@ -1,16 +1,19 @@
 //! Everything that decides a verdict, loaded together so that it is swapped together.
 
-use crate::ledger::Weighing;
+use xxhash_rust::xxh3::xxh3_64;
+
 use crate::model::{HeldOut, ModelKind, Scorer, builtin, builtin_digest};
 use crate::settings::Settings;
-use crate::signals::{Fact, SignalWeights};
+use crate::signals::{Fact, Figures, Wording};
 use crate::store::{NewRun, Result, RunState, Store, StoredModel};
+use crate::text::Analyzer;
 
 pub struct Edition {
     pub scorer: Scorer,
     /// The row in `models` of the model that gives `text_score`.
     pub model: Option<u32>,
-    pub weighing: Weighing,
+    /// Those that come from the models and the settings. A round adds the rest.
+    pub figures: Figures,
     /// Differs whenever a text could be judged differently.
     pub stamp: u32,
 }
@@ -18,85 +21,92 @@ pub struct Edition {
 impl Edition {
     /// Without a store, the built-in model alone.
     pub async fn load(store: Option<&mut Store>, settings: &Settings) -> Result<Self> {
-        let (stored, weights) = match store {
-            Some(store) => (store.model(None).await?, store.signal_weights().await?),
-            None => (None, SignalWeights::default()),
+        let Some(store) = store else {
+            return Ok(Self::new(None, settings));
         };
-        Ok(Self::new(stored, weights, settings))
+        let mut models = Self::new(store.model(None).await?, settings);
+        models.figures.weights = store.signal_weights().await?;
+        models.figures.calibrated_up_to = store.calibrated_up_to().await?;
+        Ok(models)
     }
 
-    pub fn new(stored: Option<StoredModel>, weights: SignalWeights, settings: &Settings) -> Self {
+    pub fn new(stored: Option<StoredModel>, settings: &Settings) -> Self {
         let builtin = settings.model.builtin.then(builtin).flatten();
-        let (id, model) = stored.map_or((None, None), |stored| (Some(stored.id), stored.model));
+        let id = stored.as_ref().map(|stored| stored.id);
+        let model = stored.and_then(|stored| stored.model);
         // An adapted model is the built-in one in all but name, so the same setting turns it off.
         let model =
             model.filter(|(model, _)| settings.model.builtin || model.kind == ModelKind::Trained);
+        let false_alarm_rate = settings.verdict.false_alarm_rate;
         let identity = (
             id,
             builtin.as_ref().and(builtin_digest()),
             model.is_some(),
-            settings.verdict.false_alarm_rate,
+            false_alarm_rate,
         );
         let scorer = Scorer::new(model, builtin, settings.verdict);
-        let share = scorer
-            .model()
-            .map_or(crate::learn::USUAL_FAKE_SHARE, |model| model.fake_share);
         Self {
             model: scorer.model().and(id),
-            scorer,
-            weighing: Weighing {
-                weights,
-                prior_log_odds: (share / (1.0 - share)).ln(),
+            figures: Figures {
+                shares: scorer.shares(),
+                false_alarm_rate,
+                ..Figures::default()
             },
-            stamp: xxhash_rust::xxh3::xxh3_64(format!("{identity:?}").as_bytes()) as u32,
+            scorer,
+            // Never zero, which is the stamp of a fact that has no wording yet.
+            stamp: (xxh3_64(format!("{identity:?}").as_bytes()) as u32).max(1),
         }
     }
 
-    /// Marks a fact's opinion as this edition's.
-    pub fn sign(&self, fact: &mut Fact) {
-        (fact.edition, fact.model) = (self.stamp, self.model.unwrap_or(0));
+    /// Gives a fact the wording of the text that the analyzer has just read. Returns the phrases
+    /// behind any alarm.
+    pub fn judge(&self, analyzer: &mut Analyzer, fact: &mut Fact) -> Option<String> {
+        let (opinion, phrases) = self.scorer.judge(analyzer, fact.provenance());
+        fact.wording = Wording::new(&opinion, self.model);
+        fact.models = self.stamp;
+        phrases
     }
 
-    /// Differs whenever a verdict could.
+    /// Differs whenever a verdict could, also between releases.
     pub fn signature(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(format!("{} {:?}", self.stamp, self.weighing.weights).as_bytes())
+        xxh3_64(
+            format!(
+                "{} {} {:?}",
+                env!("CARGO_PKG_VERSION"),
+                self.stamp,
+                self.figures
+            )
+            .as_bytes(),
+        )
     }
 }
 
-/// Gives this release's built-in model a row in `models`, and makes it active unless the user has a model of their own.
-pub async fn register_builtin(store: &mut Store, settings: &Settings) -> Result<()> {
-    let Some((model, digest)) = settings
-        .model
-        .builtin
-        .then(builtin)
-        .flatten()
-        .zip(builtin_digest())
-    else {
-        return Ok(());
+/// Gives this release's built-in model a row in `models`, and makes it active unless the user has a
+/// model of their own. False if it had one.
+pub async fn register_builtin(store: &mut Store, settings: &Settings) -> Result<bool> {
+    let Some(digest) = builtin_digest().filter(|_| settings.model.builtin) else {
+        return Ok(false);
     };
-    if store.builtin_row(digest).await?.is_none() {
-        let in_use = store
-            .active_run()
-            .await?
-            .is_none_or(|(_, kind, _)| kind == ModelKind::BuiltIn);
-        let state = if in_use {
+    if store.builtin_row(digest).await?.is_some() {
+        return Ok(false);
+    }
+    let in_use = store
+        .active_run()
+        .await?
+        .is_none_or(|(_, kind, _)| kind == ModelKind::BuiltIn);
+    let (model, held_out) = (builtin(), HeldOut::default());
+    let run = NewRun {
+        state: if in_use {
             RunState::Active
         } else {
             RunState::Retired
-        };
-        let (reason, model) = (
-            "ships with shillwatch",
-            Some((&*model, &HeldOut::default())),
-        );
-        store
-            .add_run(NewRun {
-                state,
-                reason,
-                model,
-                signal_weights: None,
-                builtin_digest: Some(digest),
-            })
-            .await?;
-    }
-    store.commit().await
+        },
+        reason: "ships with shillwatch",
+        model: model.as_deref().map(|model| (model, &held_out)),
+        signal_weights: None,
+        builtin_digest: Some(digest),
+        calibrated_up_to: 0,
+    };
+    store.add_run(run).await?;
+    store.commit().await.map(|()| true)
 }

@@ -7,7 +7,7 @@ mod sample;
 mod schedule;
 
 pub use edition::{Edition, register_builtin};
-pub use rescore::rescore_some;
+pub use rescore::Rescoring;
 pub use run::{Finished, Run, RunSummary};
 pub use sample::Sample;
 pub use schedule::{LastRun, Wait, advice};

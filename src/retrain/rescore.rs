@@ -1,77 +1,164 @@
-//! Brings older reviews up to the model in use, a batch at a time.
+//! Gives older reviews the wording of the models in use, a step at a time. Their verdicts wait until
+//! all have it, and then change together.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use roaring::RoaringBitmap;
 
 use super::Edition;
 use crate::ledger::Ledger;
 use crate::review::ReviewId;
-use crate::signals::{Fact, Trait};
+use crate::signals::{Fact, Traits, Wording};
 use crate::store::{Result, Store};
-use crate::text::MAX_CHARS;
-use crate::work::with_analyzer;
+use crate::text::{Analyzer, MAX_CHARS};
+use crate::work::{contained, with_analyzer};
 
 const BATCH: usize = 2000;
-const BATCHES_PER_STEP: usize = 16;
+const REVIEWS_PER_STEP: u32 = 32_000;
 /// Bounds a step's time and memory when the reviews are long.
 const WORDS_PER_STEP: usize = 4_000_000;
 
-/// Rescores some reviews at or after position `from`, in one transaction. Returns where to go on, if anywhere.
-pub async fn rescore_some(
-    store: &mut Store,
-    ledger: &mut Ledger,
-    edition: &Arc<Edition>,
-    from: usize,
-) -> Result<Option<usize>> {
-    let outdated =
-        |(_, fact): &(usize, &Fact)| fact.has(Trait::Live) && fact.edition != edition.stamp;
-    let due = ledger
-        .facts
-        .iter()
-        .enumerate()
-        .skip(from)
-        .filter(outdated)
-        .take(BATCH * BATCHES_PER_STEP);
-    let mut words = 0;
-    let due = due.take_while(|(_, fact)| {
-        words += usize::from(fact.words);
-        words < WORDS_PER_STEP
-    });
-    let due: Vec<(ReviewId, Fact)> = due.map(|(at, fact)| (ReviewId::at(at), *fact)).collect();
-    // Each batch is scored while the next is fetched.
-    let mut scoring = Vec::new();
-    for batch in due.chunks(BATCH) {
-        let texts = store
-            .texts(
-                &batch.iter().map(|(id, _)| *id).collect::<Vec<_>>(),
-                MAX_CHARS,
-            )
-            .await?;
-        let (batch, edition) = (batch.to_vec(), edition.clone());
-        let score = move |((id, mut fact), text): ((ReviewId, Fact), String)| {
-            let (opinion, phrases) = with_analyzer(|analyzer| {
-                analyzer.read(&text);
-                edition.scorer.judge(analyzer, fact.provenance())
-            });
-            fact.set_opinion(opinion);
-            edition.sign(&mut fact);
-            (id, fact, phrases)
-        };
-        scoring.push(tokio::task::spawn_blocking(|| {
-            batch
-                .into_par_iter()
-                .zip(texts)
-                .map(score)
-                .collect::<Vec<_>>()
-        }));
+/// It needs no saving: each fact says which models gave its wording.
+#[derive(Default)]
+pub struct Rescoring {
+    /// All reviews up to here have the wording.
+    done: u32,
+    held: RoaringBitmap,
+}
+
+struct Reworded {
+    review: ReviewId,
+    fact: Fact,
+    phrases: Option<String>,
+}
+
+impl Rescoring {
+    pub fn done(&self) -> u32 {
+        self.done
     }
-    for scored in scoring {
-        for (id, fact, phrases) in scored.await.map_err(std::io::Error::other)? {
-            ledger.rescore(id, fact, phrases);
+
+    /// Starts again, for yet other models.
+    pub fn restart(&mut self) {
+        self.done = 0;
+    }
+
+    /// Rescores some reviews, in one transaction. True once all have been.
+    pub async fn step(
+        &mut self,
+        store: &mut Store,
+        ledger: &mut Ledger,
+        models: &Arc<Edition>,
+    ) -> Result<bool> {
+        let due = self.next_due(store, ledger, models.stamp).await?;
+        // Each batch is scored while the next is fetched.
+        let mut scoring = Vec::new();
+        for batch in due.chunks(BATCH) {
+            let reviews: Vec<ReviewId> = batch.iter().map(|&(review, _)| review).collect();
+            let texts = store.texts(&reviews, MAX_CHARS).await?;
+            let (batch, models) = (batch.to_vec(), models.clone());
+            let score = move |((review, fact), text): (_, String)| {
+                reword(review, fact, &text, models.stamp, |analyzer, fact| {
+                    models.judge(analyzer, fact)
+                })
+            };
+            scoring.push(tokio::task::spawn_blocking(|| {
+                batch
+                    .into_par_iter()
+                    .zip(texts)
+                    .map(score)
+                    .collect::<Vec<_>>()
+            }));
         }
-        store.write_changes(ledger).await?;
+        for scored in scoring {
+            for Reworded {
+                review,
+                fact,
+                phrases,
+            } in scored.await.map_err(std::io::Error::other)?
+            {
+                let old = ledger.facts().get(store, review).await?;
+                ledger.reword(review, &old, fact.wording, fact.models, phrases);
+            }
+        }
+        let rescored = due.iter().map(|(review, _)| review.0).collect();
+        ledger.backlog.hold(&rescored);
+        self.held |= rescored;
+        ledger.save(store).await?;
+        ledger.make_room(store).await?;
+        store.commit().await?;
+        let is_finished = self.done == ledger.last_review().0;
+        if is_finished {
+            ledger.backlog.release(&self.held);
+        }
+        Ok(is_finished)
     }
-    store.commit().await?;
-    Ok(due.last().map(|(id, _)| id.index() + 1))
+
+    async fn next_due(
+        &mut self,
+        store: &mut Store,
+        ledger: &mut Ledger,
+        stamp: u32,
+    ) -> Result<Vec<(ReviewId, Fact)>> {
+        let reviews = (self.done + 1..=ledger.last_review().0.min(self.done + REVIEWS_PER_STEP))
+            .map(ReviewId);
+        ledger.facts().load(store, reviews.clone()).await?;
+        let mut due = Vec::new();
+        let mut words = 0;
+        for review in reviews {
+            let fact = ledger.facts().get(store, review).await?;
+            self.done = review.0;
+            if fact.has(Traits::STORED) && fact.models != stamp {
+                due.push((review, fact));
+                words += usize::from(fact.words);
+            }
+            if words >= WORDS_PER_STEP {
+                break;
+            }
+        }
+        Ok(due)
+    }
+}
+
+/// A text that meets a bug in a model is left unscored, as trying again would only meet it again.
+fn reword(
+    review: ReviewId,
+    mut fact: Fact,
+    text: &str,
+    stamp: u32,
+    judge: impl FnOnce(&mut Analyzer, &mut Fact) -> Option<String>,
+) -> Reworded {
+    let judged = contained(|| {
+        with_analyzer(|analyzer| {
+            analyzer.read(text);
+            judge(analyzer, &mut fact)
+        })
+    });
+    let phrases = judged.unwrap_or_else(|error| {
+        tracing::error!(%review, error, "cannot rescore");
+        fact.wording = Wording::unjudged();
+        fact.models = stamp;
+        None
+    });
+    Reworded {
+        review,
+        fact,
+        phrases,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_a_model_leaves_one_review_unscored_and_is_not_met_again() {
+        let reworded = reword(ReviewId(1), Fact::default(), "A fine stay", 7, |_, _| {
+            panic!("a bug in a model")
+        });
+        assert_eq!(
+            (reworded.fact.models, reworded.fact.wording.score()),
+            (7, None)
+        );
+    }
 }

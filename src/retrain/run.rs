@@ -1,30 +1,39 @@
 //! One training run, from a sample to a row in `models`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
+use super::sample::Chosen;
 use super::{Edition, LastRun, Sample};
 use crate::learn::gate::{self, Decision};
 use crate::learn::signal_weights::{self, Labelled};
 use crate::learn::{self, Corpus, Document, LearnError, MIN_CLASS, Role, Trained};
-use crate::ledger::{Ledger, Tally};
-use crate::model::{HeldOut, Model, ModelKind, Scorer, builtin};
+use crate::model::{FakeKind, HeldOut, Model, ModelKind, Scorer, builtin};
 use crate::review::Label;
 use crate::settings::Settings;
-use crate::signals::{Evidence, SignalSet, SignalWeights};
-use crate::store::{Key, NewRun, Result, RunState, Store};
+use crate::signals::{Field, Member, Part, SignalWeights, Tally, Traits, words_log_odds};
+use crate::store::{Key, NewRun, Result, RunState, Store, Weighed};
 use crate::work::{contained, with_analyzer};
 
-/// A snapshot of all that a run needs, so that the daemon can go on changing the ledger.
+/// Reading and scoring go first.
+const NICENESS: i32 = 10;
+
+/// It reads from a snapshot of its own, so that the daemon can go on writing.
 pub struct Run {
-    pub sample: Sample,
-    /// Of each chosen review; empty if too few labelled ones have any field to learn from.
-    signals: Vec<SignalSet>,
-    current: Arc<Edition>,
-    settings: Settings,
-    saw: Tally,
+    pub current: Arc<Edition>,
+    pub settings: Settings,
+    pub saw: Tally,
+}
+
+struct Material {
+    sample: Sample,
+    documents: Vec<Document>,
+    /// The chosen reviews that have a folder's label, by position, with their signals.
+    weighed: Vec<(usize, Weighed)>,
 }
 
 pub struct Finished {
@@ -33,6 +42,7 @@ pub struct Finished {
     model: Option<(Arc<Model>, HeldOut)>,
     weights: Option<SignalWeights>,
     saw: Tally,
+    calibrated_up_to: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,85 +54,74 @@ pub struct RunSummary {
 }
 
 impl Run {
-    pub fn new(
-        ledger: &Ledger,
-        roles: &[Role],
-        current: Arc<Edition>,
-        settings: Settings,
-        saw: Tally,
-    ) -> Self {
-        let sample = Sample::draw(ledger, roles, settings.retrain.max_reviews);
-        let with_fields = sample
-            .chosen
-            .iter()
-            .filter(|(_, role, fact)| matches!(role, Role::Known(_)) && fact.fields().0 != 0);
-        let mut signals = Vec::new();
-        if with_fields.count() >= 2 * MIN_CLASS {
-            let evidence = Evidence::gather(&ledger.facts, &ledger.sketches);
-            signals.extend(
-                sample
-                    .chosen
-                    .iter()
-                    .map(|(id, ..)| evidence.signals[id.index()]),
-            );
-        }
-        Self {
-            sample,
-            signals,
-            current,
-            settings,
-            saw,
-        }
+    /// Blocks, and takes seconds of every core.
+    pub fn execute(&self, database: &Path, runtime: &tokio::runtime::Handle) -> Finished {
+        let lower_priority =
+            |_| _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
+        let attempt = || {
+            let material = runtime
+                .block_on(self.gather(database))
+                .map_err(|error| error.to_string())?;
+            let pool = rayon::ThreadPoolBuilder::new().thread_name(|_| "trainer".into());
+            let pool = pool
+                .start_handler(lower_priority)
+                .build()
+                .map_err(|error| error.to_string())?;
+            Ok(pool.install(|| self.learn(&material)))
+        };
+        contained(attempt)
+            .flatten()
+            .unwrap_or_else(|reason| Finished {
+                state: RunState::Failed,
+                reason,
+                model: None,
+                weights: None,
+                saw: self.saw,
+                calibrated_up_to: 0,
+            })
     }
 
-    /// Takes seconds of every core, at a low priority so that reading and scoring go first.
-    pub fn execute(&self, documents: Result<Vec<Document>>) -> Finished {
-        let lower_priority =
-            |_| _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .thread_name(|_| "trainer".into())
-            .start_handler(lower_priority)
-            .build();
-        let outcome = match (pool, documents) {
-            (Ok(pool), Ok(documents)) => contained(|| pool.install(|| self.learn(documents))),
-            (Err(error), _) => Err(error.to_string()),
-            (_, Err(error)) => Err(error.to_string()),
-        };
-        outcome.unwrap_or_else(|reason| Finished {
-            state: RunState::Failed,
-            reason,
-            model: None,
-            weights: None,
-            saw: self.saw,
+    async fn gather(&self, database: &Path) -> Result<Material> {
+        let store = &mut Store::open_reader(database).await?;
+        store.snapshot().await?;
+        let sample = Sample::draw(store, self.settings.retrain.max_reviews).await?;
+        // Rulings are on the reviews that signals pointed to, and would only confirm those signals.
+        let is_known = |&at: &usize| matches!(sample.chosen[at].role, Role::Known(_));
+        let known: Vec<usize> = (0..sample.chosen.len()).filter(is_known).collect();
+        let reviews: Vec<_> = known.iter().map(|&at| sample.chosen[at].review).collect();
+        Ok(Material {
+            documents: sample.documents(store).await?,
+            weighed: known
+                .into_iter()
+                .zip(store.weighed(&reviews).await?)
+                .collect(),
+            sample,
         })
     }
 
-    fn learn(&self, documents: Vec<Document>) -> Finished {
-        let (state, mut reason, model) = match self.text_model(&documents) {
+    fn learn(&self, material: &Material) -> Finished {
+        let (state, mut reason, model) = match self.text_model(&material.documents) {
             Ok((Decision::Promote(reason), model)) => (RunState::Active, reason, Some(model)),
             Ok((Decision::HoldBack(reason), model)) => (RunState::HeldBack, reason, Some(model)),
             Err(LearnError::TooFew(reason)) => (RunState::HeldBack, reason, None),
             Err(error) => (RunState::Failed, error.to_string(), None),
         };
-        let promoted = model
-            .clone()
-            .filter(|_| state == RunState::Active)
-            .map(|model| Scorer::new(Some(model), None, self.settings.verdict));
-        let weights = self
-            .signal_weights(
-                &documents,
-                promoted.as_ref().unwrap_or(&self.current.scorer),
-            )
-            .map(|(weights, why)| {
-                reason = format!("{reason}; {why}");
-                weights
-            });
+        let promoted = model.clone().filter(|_| state == RunState::Active);
+        let builtin = self.settings.model.builtin.then(builtin).flatten();
+        let promoted =
+            promoted.map(|model| Scorer::new(Some(model), builtin, self.settings.verdict));
+        let learnt =
+            self.signal_weights(material, promoted.as_ref().unwrap_or(&self.current.scorer));
+        if let Some((_, why)) = &learnt {
+            reason = format!("{reason}; {why}");
+        }
         Finished {
             state,
             reason,
             model,
-            weights,
+            weights: learnt.map(|(weights, _)| weights),
             saw: self.saw,
+            calibrated_up_to: material.sample.last_review.0,
         }
     }
 
@@ -164,62 +163,87 @@ impl Run {
 
     fn signal_weights(
         &self,
-        documents: &[Document],
+        material: &Material,
         scorer: &Scorer,
     ) -> Option<(SignalWeights, String)> {
-        let rows = self
-            .sample
-            .chosen
-            .par_iter()
-            .zip(&self.signals)
-            .zip(documents);
-        let labelled = rows.filter_map(|(((_, role, fact), &signals), document)| {
-            let Role::Known(label) = role else {
-                return None;
-            };
-            let (opinion, _) = with_analyzer(|analyzer| {
-                analyzer.read(&document.text);
-                scorer.judge(analyzer, fact.provenance())
-            });
-            Some(Labelled {
-                fake: *label == Label::Fake,
-                signals,
-                fields: fact.fields(),
-                text_evidence: opinion.loudest().map_or(0.0, |(_, it)| it.log_ratio),
-            })
-        });
-        signal_weights::learn(
-            &labelled.collect::<Vec<_>>(),
-            &self.current.weighing.weights,
-        )
+        let has_signals = |(_, weighed): &&(usize, Weighed)| weighed.signals.0 != 0;
+        if material.weighed.iter().filter(has_signals).count() < MIN_CLASS {
+            return None;
+        }
+        let labelled = |&(at, weighed): &(usize, Weighed)| {
+            let chosen = &material.sample.chosen[at];
+            let member = Member::of(chosen.review, &chosen.fact, Part::Whole);
+            Labelled {
+                fake: chosen.role.label() == Some(Label::Fake),
+                signals: weighed.signals,
+                graded: weighed.graded,
+                fields: std::array::from_fn(|field| member.has_field(Field::VARIANTS[field])),
+                words: words_evidence(scorer, chosen, &material.documents[at].text),
+                group: group(chosen, &weighed),
+            }
+        };
+        let labelled: Vec<Labelled> = material.weighed.par_iter().map(labelled).collect();
+        signal_weights::learn(&labelled, &self.current.figures.weights)
     }
 }
 
+/// What the words would add to the log-odds at an item that has the site's shares.
+fn words_evidence(scorer: &Scorer, chosen: &Chosen, text: &str) -> f32 {
+    let (opinion, _) = with_analyzer(|analyzer| {
+        analyzer.read(text);
+        scorer.judge(analyzer, chosen.fact.provenance())
+    });
+    let is_lodging = opinion.about_lodging || chosen.fact.has(Traits::LODGING_NAME);
+    let kinds = FakeKind::ALL
+        .into_iter()
+        .filter(|&kind| kind != FakeKind::Paid || is_lodging);
+    let odds = kinds.filter_map(|kind| {
+        let share = scorer.shares()[kind as usize];
+        Some(share / (1.0 - share) * opinion.evidence[kind as usize]?.log_ratio.exp())
+    });
+    words_log_odds(odds.sum())
+}
+
+/// The members of a campaign, of an incident, and an author's reviews, each share their signals, so
+/// none of them may be split between the folds.
+fn group(chosen: &Chosen, weighed: &Weighed) -> u64 {
+    let author = Some(chosen.fact.author).filter(|_| chosen.fact.has(Traits::DISTINCTIVE));
+    let shared = weighed.campaign.or(weighed.incident).map(u64::from);
+    shared.or(author).unwrap_or(chosen.review.0.into())
+}
+
 impl Finished {
+    /// The user has chosen a model since the run began, and that choice stands.
+    pub fn overrule(&mut self) {
+        self.weights = None;
+        if self.state == RunState::Active {
+            self.state = RunState::HeldBack;
+            self.reason = format!(
+                "you chose another model while it was trained; {}",
+                self.reason
+            );
+        }
+    }
+
     /// Records the run and swaps in what it promoted, in one transaction.
     pub async fn save(&self, store: &mut Store) -> Result<RunSummary> {
-        let model = self
-            .model
-            .as_ref()
-            .map(|(model, held_out)| (&**model, held_out));
         let run = NewRun {
             state: self.state,
             reason: &self.reason,
-            model,
+            model: self
+                .model
+                .as_ref()
+                .map(|(model, held_out)| (&**model, held_out)),
             signal_weights: self.weights.as_ref(),
             builtin_digest: None,
+            calibrated_up_to: self.calibrated_up_to,
         };
         let id = store.add_run(run).await?;
-        store
-            .set(
-                Key::LastRun,
-                Some(LastRun {
-                    at: jiff::Timestamp::now().as_second(),
-                    saw: self.saw,
-                }),
-            )
-            .await?;
-        store.set(Key::Settled, None::<u64>).await?;
+        let last_run = LastRun {
+            at: jiff::Timestamp::now().as_second(),
+            saw: self.saw,
+        };
+        store.set(Key::LastRun, &last_run).await?;
         store.commit().await?;
         Ok(RunSummary {
             id,

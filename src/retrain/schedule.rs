@@ -6,10 +6,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::learn::MIN_CLASS;
-use crate::ledger::Tally;
 use crate::settings::RetrainOptions;
+use crate::signals::{Figures, Tally};
 
 const NEW_LABELS: u64 = 10;
+/// While a model is adrift, so many new reviews make a retrain due at once.
+const NEW_REVIEWS_ADRIFT: u64 = 200;
 const LARGE_BATCH_OF_LABELS: u64 = 100;
 
 /// Kept whether the run was promoted, held back or failed, so that none is repeated until new data comes.
@@ -29,14 +31,22 @@ pub enum Wait {
 }
 
 impl LastRun {
-    pub fn wait(&self, tally: &Tally, options: &RetrainOptions) -> Wait {
-        let labels = tally.fake.abs_diff(self.saw.fake) + tally.genuine.abs_diff(self.saw.genuine);
+    /// Unlabelled reviews with a text that have come since.
+    pub fn new_unlabelled(&self, tally: &Tally) -> u64 {
+        (tally.unlabelled - self.saw.unlabelled).max(0) as u64
+    }
+
+    pub fn wait(&self, tally: &Tally, figures: &Figures, options: &RetrainOptions) -> Wait {
+        let labels = tally.labels_changed_since(&self.saw);
+        let reviews = self.new_unlabelled(tally);
         let since = Duration::from_secs(jiff::Timestamp::now().as_second().abs_diff(self.at));
         if !options.auto {
             Wait::SwitchedOff
-        } else if labels < NEW_LABELS && tally.new_unlabelled < options.min_new_reviews {
+        } else if figures.kinds_adrift().count() > 0 && reviews >= NEW_REVIEWS_ADRIFT {
+            Wait::Due
+        } else if labels < NEW_LABELS && reviews < options.min_new_reviews {
             Wait::Data {
-                reviews: options.min_new_reviews - tally.new_unlabelled,
+                reviews: options.min_new_reviews - reviews,
                 labels: NEW_LABELS - labels,
             }
         } else if labels < LARGE_BATCH_OF_LABELS && since < options.min_interval {
@@ -74,7 +84,7 @@ pub fn advice(tally: &Tally) -> Option<String> {
     const PLENTY: u64 = 200;
     let fakes = "known fakes in inbox/fake/";
     let genuine = "reviews from verified stays in inbox/genuine/";
-    match (tally.fake, tally.genuine) {
+    match (tally.fake as u64, tally.genuine as u64) {
         (fake, _) if fake < MIN_CLASS as u64 => Some(format!(
             "labels teach far more than unlabelled reviews: put {MIN_CLASS} or more {fakes} ({PLENTY} is better), and {genuine}"
         )),

@@ -1,13 +1,11 @@
-//! Looks up reviews for `explain`, `export`, `report` and `forget`.
+//! Looks up reviews for `explain`, `export` and `report`.
 
 use serde::{Deserialize, Serialize};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, FromRow};
 
-use super::{Result, Store};
-use crate::ledger::FACTS_PER_PAGE;
+use super::{FACTS_PER_PAGE, Result, Store};
 use crate::review::{Provenance, ReviewId};
-use crate::signals::Fact;
 use crate::text::shortened;
 
 /// Each part that is set narrows the reviews. Dates are ISO days.
@@ -19,8 +17,6 @@ pub struct Filter {
     pub site: Option<String>,
     pub since: Option<String>,
     pub until: Option<String>,
-    /// Posted before this day or, with no date, ingested before it.
-    pub older_than: Option<String>,
 }
 
 impl Filter {
@@ -35,10 +31,6 @@ impl Filter {
             // A review dated by month alone counts as posted on its first day.
             ("substr(posted || '-01', 1, 10) >= ?", &self.since),
             ("substr(posted || '-01', 1, 10) <= ?", &self.until),
-            (
-                "substr(coalesce(posted || '-31', ingested), 1, 10) < ?",
-                &self.older_than,
-            ),
         ];
         let (tests, values): (Vec<&str>, _) = parts
             .into_iter()
@@ -106,40 +98,27 @@ impl Store {
         Ok(values
             .into_iter()
             .fold(query, |query, value| query.bind(value))
-            .fetch_all(&mut self.db)
+            .fetch_all(self.db().await?)
             .await?)
-    }
-
-    pub async fn ids(&mut self, filter: &Filter) -> Result<Vec<ReviewId>> {
-        let rows: Vec<(u32,)> = self
-            .filtered("SELECT id FROM results WHERE {}", filter)
-            .await?;
-        Ok(rows.into_iter().map(|(id,)| ReviewId(id)).collect())
     }
 
     pub async fn review(&mut self, id: ReviewId) -> Result<Option<StoredReview>> {
         let query =
             sqlx::query_as::<_, StoredReview>("SELECT * FROM results WHERE id = ?").bind(id.0);
-        let Some(mut review) = query.fetch_optional(&mut self.db).await? else {
+        let Some(mut review) = query.fetch_optional(self.db().await?).await? else {
             return Ok(None);
         };
         let signals =
             "SELECT signal, weight, detail FROM signals WHERE review_id = ? ORDER BY weight DESC";
         review.signals = sqlx::query_as(signals)
             .bind(id.0)
-            .fetch_all(&mut self.db)
+            .fetch_all(self.db().await?)
             .await?;
-        let (page, start) = (
-            id.index() / FACTS_PER_PAGE,
-            id.index() % FACTS_PER_PAGE * size_of::<Fact>(),
-        );
-        let page =
-            sqlx::query_scalar("SELECT data FROM fact_pages WHERE page = ?").bind(page as i64);
-        let page: Vec<u8> = page.fetch_one(&mut self.db).await?;
-        let fact = page
-            .get(start..start + size_of::<Fact>())
-            .map(bytemuck::pod_read_unaligned::<Fact>);
-        review.provenance = fact.map(|fact| fact.provenance()).unwrap_or_default();
+        self.for_fact_pages(&[(id.index() / FACTS_PER_PAGE) as u32], |_, facts| {
+            let fact = facts.get(id.index() % FACTS_PER_PAGE);
+            review.provenance = fact.map(|fact| fact.provenance()).unwrap_or_default();
+        })
+        .await?;
         Ok(Some(review))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::bulk::Rows;
 use super::meta::{from_json, to_json};
 use super::verdicts::rounded;
-use super::{Key, Result, Store, StoreError};
+use super::{Key, Result, Store, StoreError, now};
 use crate::learn::Card;
 use crate::model::{HeldOut, Model, ModelFileError, ModelKind};
 use crate::signals::SignalWeights;
@@ -28,6 +29,8 @@ pub struct NewRun<'a> {
     pub signal_weights: Option<&'a SignalWeights>,
     /// Set for the binary's own model, whose file is not stored.
     pub builtin_digest: Option<u64>,
+    /// The highest review id that the run could see.
+    pub calibrated_up_to: u32,
 }
 
 pub struct StoredModel {
@@ -40,52 +43,32 @@ impl Store {
     pub async fn add_run(&mut self, run: NewRun<'_>) -> Result<u32> {
         self.begin().await?;
         let model = run.model.map(|(model, _)| model);
-        let card = model.map(Card::of);
-        let (spy, metrics) = (
-            card.as_ref().and_then(|card| card.spy),
-            card.as_ref().and_then(|card| card.metrics.as_ref()),
-        );
         let id: u32 = sqlx::query_scalar("SELECT coalesce(max(id), 0) + 1 FROM runs")
-            .fetch_one(&mut self.db)
+            .fetch_one(self.db().await?)
             .await?;
-        self.write_rows(("INSERT INTO runs", 25, ""), [()], |b, ()| {
-            let count = |count: Option<usize>| count.map(|count| count as i64);
-            b.bind(id)
-                .bind(format!("{:.0}", jiff::Timestamp::now()))
-                .bind(model.map_or("none", |model| model.kind.as_str()));
-            b.bind(run.state).bind(run.reason);
-            let card = card.as_ref();
-            b.bind(count(card.map(|c| c.known_fake)))
-                .bind(count(card.map(|c| c.known_genuine)))
-                .bind(count(card.map(|c| c.unlabelled)));
-            b.bind(count(spy.map(|spy| spy.reliably_fake)))
-                .bind(count(spy.map(|spy| spy.reliably_genuine)));
-            b.bind(spy.and_then(|spy| spy.spies_accused).map(rounded))
-                .bind(model.map(|model| rounded(model.fake_share)));
-            b.bind(card.and_then(|c| c.linear_c));
-            b.bind(card.and_then(|c| c.c))
-                .bind(card.and_then(|c| c.gamma))
-                .bind(card.and_then(|c| c.options.as_ref()).map(to_json));
-            let figures = metrics.map(|m| {
-                [
-                    m.accuracy,
-                    m.precision,
-                    m.recall,
-                    m.f1,
-                    m.auc,
-                    m.caught,
-                    m.accused,
-                ]
-            });
-            (0..7).for_each(|at| _ = b.bind(figures.map(|figures| rounded(figures[at]))));
-            b.bind(run.signal_weights.map(to_json))
-                .bind(run.builtin_digest.map(|digest| digest as i64));
+        let statement = Rows::new(
+            "INSERT INTO runs (id, trained, kind, state, reason, fake_share, signal_weights, builtin_digest, \
+             calibrated_up_to)",
+        );
+        self.write_rows(statement, [&run], |row, run| {
+            row.bind(id)
+                .bind(now())
+                .bind(model.map_or("none", |model| model.kind.as_str()))
+                .bind(run.state)
+                .bind(run.reason)
+                .bind(model.map(|model| rounded(model.fake_share)))
+                .bind(run.signal_weights.map(to_json))
+                .bind(run.builtin_digest.map(|digest| digest as i64))
+                .bind(run.calibrated_up_to)
         })
         .await?;
+        if let Some(model) = model {
+            self.add_card(id, &Card::of(model)).await?;
+        }
         if let Some((model, held_out)) = run.model {
-            let terms = ("INSERT INTO model_terms", 3, "");
+            let terms = Rows::new("INSERT INTO model_terms (model, term, weight)");
             self.write_rows(terms, &model.terms, |b, term| {
-                _ = b.bind(id).bind(&term.text).bind(rounded(term.weight))
+                b.bind(id).bind(&term.text).bind(rounded(term.weight))
             })
             .await?;
             if run.builtin_digest.is_none() {
@@ -96,9 +79,51 @@ impl Store {
             self.make_active(id).await?;
         }
         if run.signal_weights.is_some() {
-            self.set(Key::WeightsFrom, Some(id)).await?;
+            self.set(Key::WeightsFrom, &id).await?;
         }
         Ok(id)
+    }
+
+    async fn add_card(&mut self, id: u32, card: &Card) -> Result<()> {
+        let sql = "UPDATE runs SET (known_fake, known_genuine, unlabelled, linear_c, c, gamma, parameters) = \
+                   (?, ?, ?, ?, ?, ?, ?) WHERE id = ?";
+        self.write(sql, |row| {
+            row.bind(card.known_fake as i64)
+                .bind(card.known_genuine as i64)
+                .bind(card.unlabelled as i64)
+                .bind(card.linear_c)
+                .bind(card.c)
+                .bind(card.gamma)
+                .bind(card.options.as_ref().map(to_json))
+                .bind(id)
+        })
+        .await?;
+        if let Some(spy) = &card.spy {
+            let sql = "UPDATE runs SET (reliably_fake, reliably_genuine, spies_accused) = (?, ?, ?) WHERE id = ?";
+            self.write(sql, |row| {
+                row.bind(spy.reliably_fake as i64)
+                    .bind(spy.reliably_genuine as i64)
+                    .bind(spy.spies_accused.map(rounded))
+                    .bind(id)
+            })
+            .await?;
+        }
+        if let Some(metrics) = &card.metrics {
+            let sql = "UPDATE runs SET (accuracy, precision, recall, f1, auc, caught, accused) = \
+                       (?, ?, ?, ?, ?, ?, ?) WHERE id = ?";
+            self.write(sql, |row| {
+                row.bind(rounded(metrics.accuracy))
+                    .bind(rounded(metrics.precision))
+                    .bind(rounded(metrics.recall))
+                    .bind(rounded(metrics.f1))
+                    .bind(rounded(metrics.auc))
+                    .bind(rounded(metrics.caught))
+                    .bind(rounded(metrics.accused))
+                    .bind(id)
+            })
+            .await?;
+        }
+        Ok(())
     }
 
     async fn add_model_file(&mut self, id: u32, model: &Model, held_out: &HeldOut) -> Result<()> {
@@ -108,24 +133,25 @@ impl Store {
             .collect();
         scores.sort_unstable_by_key(|score| score.0);
         let scores = postcard::to_stdvec(&scores).expect("numbers serialise");
-        let insert = sqlx::query("INSERT INTO model_files VALUES (?, ?, ?)")
-            .bind(id)
-            .bind(model.to_bytes())
-            .bind(scores);
-        insert.execute(&mut self.db).await?;
+        let insert =
+            sqlx::query("INSERT INTO model_files (model, file, held_out) VALUES (?, ?, ?)")
+                .bind(id)
+                .bind(model.to_bytes())
+                .bind(scores);
+        insert.execute(self.db().await?).await?;
         // Held-back runs must not push out the models that a user may want to return to.
         let prune = "DELETE FROM model_files WHERE model IN (SELECT id FROM (SELECT id, state, \
             row_number() OVER (PARTITION BY kind, state = 'held_back' ORDER BY id DESC) AS age FROM runs) WHERE age > ? AND state <> 'active')";
         sqlx::query(prune)
             .bind(FILES_KEPT)
-            .execute(&mut self.db)
+            .execute(self.db().await?)
             .await?;
         Ok(())
     }
 
     async fn make_active(&mut self, id: u32) -> Result<()> {
         let sql = "UPDATE runs SET state = CASE WHEN id = ?1 THEN 'active' ELSE 'retired' END WHERE id = ?1 OR state = 'active'";
-        sqlx::query(sql).bind(id).execute(&mut self.db).await?;
+        sqlx::query(sql).bind(id).execute(self.db().await?).await?;
         Ok(())
     }
 
@@ -136,9 +162,9 @@ impl Store {
         let sql = "SELECT max(id) FROM runs WHERE id <= ? AND signal_weights IS NOT NULL";
         let from: Option<u32> = sqlx::query_scalar(sql)
             .bind(id)
-            .fetch_one(&mut self.db)
+            .fetch_one(self.db().await?)
             .await?;
-        self.set(Key::WeightsFrom, from).await
+        self.set(Key::WeightsFrom, &from).await
     }
 
     /// The model of this id, or the active one. `None` if there is no such model, or its file was pruned.
@@ -148,7 +174,7 @@ impl Store {
         type Blob = Option<Vec<u8>>;
         let row: Option<(u32, Blob, Blob)> = sqlx::query_as(sql)
             .bind(id)
-            .fetch_optional(&mut self.db)
+            .fetch_optional(self.db().await?)
             .await?;
         let Some((id, file, scores)) = row else {
             return Ok(None);
@@ -173,14 +199,14 @@ impl Store {
     pub async fn builtin_row(&mut self, digest: u64) -> Result<Option<u32>> {
         let query =
             sqlx::query_scalar("SELECT id FROM runs WHERE builtin_digest = ?").bind(digest as i64);
-        Ok(query.fetch_optional(&mut self.db).await?)
+        Ok(query.fetch_optional(self.db().await?).await?)
     }
 
     /// The id, kind and time of the active model, without loading it.
     pub async fn active_run(&mut self) -> Result<Option<(u32, ModelKind, String)>> {
         let row: Option<(u32, String, String)> =
             sqlx::query_as("SELECT id, kind, trained FROM runs WHERE state = 'active'")
-                .fetch_optional(&mut self.db)
+                .fetch_optional(self.db().await?)
                 .await?;
         let kind = |name: &str| {
             [ModelKind::Adapted, ModelKind::Trained]
@@ -190,12 +216,20 @@ impl Store {
         Ok(row.map(|(id, name, trained)| (id, kind(&name).unwrap_or(ModelKind::BuiltIn), trained)))
     }
 
+    /// The highest review id that the active model's run could see.
+    pub async fn calibrated_up_to(&mut self) -> Result<u32> {
+        let query = sqlx::query_scalar(
+            "SELECT coalesce(max(calibrated_up_to), 0) FROM runs WHERE state = 'active'",
+        );
+        Ok(query.fetch_one(self.db().await?).await?)
+    }
+
     pub async fn signal_weights(&mut self) -> Result<SignalWeights> {
         let from: Option<u32> = self.get(Key::WeightsFrom).await?;
         let query = sqlx::query_scalar::<_, String>("SELECT signal_weights FROM runs WHERE id = ?")
             .bind(from);
         query
-            .fetch_optional(&mut self.db)
+            .fetch_optional(self.db().await?)
             .await?
             .map_or(Ok(SignalWeights::default()), |weights| from_json(&weights))
     }

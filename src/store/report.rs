@@ -103,7 +103,7 @@ impl Store {
         let mut campaigns = Vec::new();
         for (id,) in ids.iter().take(count) {
             let query = sqlx::query_as("SELECT * FROM campaigns WHERE id = ?").bind(id);
-            let mut campaign: Campaign = query.fetch_one(&mut self.db).await?;
+            let mut campaign: Campaign = query.fetch_one(self.db().await?).await?;
             let members = format!(
                 "SELECT id FROM results WHERE campaign = {id} ORDER BY ({{}}) DESC, posted, id LIMIT {copies}"
             );

@@ -5,12 +5,15 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{FromRow, Row};
 
+use super::bulk::Rows;
 use super::meta::{from_json, to_json};
-use super::{Result, Store};
-use crate::formats::{Position, Witness};
+use super::{Result, Store, now};
+use crate::formats::{FileOptions, Position, Witness};
 use crate::inbox::Stamp;
-use crate::ledger::SourceId;
+use crate::review::SourceId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, sqlx::Type)]
 #[sqlx(rename_all = "lowercase")]
@@ -40,20 +43,34 @@ pub struct Tracking {
     /// Only where the path is not UTF-8.
     raw_path: Option<Vec<u8>>,
     pub stamp: Stamp,
+    /// Of both ends of the file.
     pub fingerprint: u64,
-    /// A digest of the settings and the label folder it was read under.
+    /// Of the whole file. Format 1 kept none.
+    pub hash: Option<u64>,
+    /// A digest of the reader, the settings and the label folder it was read under.
     pub plan: u64,
-    /// It lies in one of the label folders.
-    pub labelled: bool,
+    /// Those settings. Format 1 kept none, unless they were the defaults.
+    pub options: Option<FileOptions>,
+    /// It failed under them, or gave fewer reviews than before.
+    pub options_lost_reviews: bool,
     pub position: Position,
     pub witnesses: Vec<Witness>,
+    /// It changed while it was read, so that reading may have missed its end.
+    pub disturbed: bool,
+    /// Its last record has no line end, and may be only the beginning of one.
+    pub ends_open: bool,
+    /// Some of its records are short and anonymous.
+    pub has_guests: bool,
+    /// It repeated reviews from other files, and has yet to be searched for those that it lacks.
+    pub is_rescrape: bool,
     /// It failed for a reason outside itself, such as permissions, and is tried again unchanged.
     pub unreadable: bool,
     /// Seconds since 1970; zero until a reading has come to its end.
     pub finished: i64,
 }
 
-#[derive(Clone, Debug)]
+/// One version of one input file.
+#[derive(Clone, Debug, Default)]
 pub struct Source {
     pub id: SourceId,
     /// Under the inbox.
@@ -64,46 +81,59 @@ pub struct Source {
     pub location: Location,
     /// Under the archive.
     pub archived: Option<String>,
+    /// Its reviews have their verdicts.
     pub published: bool,
+    /// When the file was, in seconds since 1970; zero if its date lay in the future.
+    pub written: i64,
+    /// It lies in one of the label folders.
+    pub labelled: bool,
+    /// It was moved or edited into another source, whose labels count instead.
+    pub superseded: bool,
     pub tracking: Tracking,
 }
 
 impl Source {
-    pub fn new(id: SourceId, path: &Path) -> Self {
-        let (state, location, tracking) = Default::default();
-        Self {
-            id,
-            path: path.into(),
-            state,
-            error: None,
-            note: None,
-            location,
-            archived: None,
-            published: false,
-            tracking,
-        }
-    }
-
     /// The path as the views show it, with bytes that are not UTF-8 spelled `\xE9`.
     pub fn display(path: &Path) -> String {
-        let spell = |chunk: std::str::Utf8Chunk| {
-            chunk
-                .invalid()
-                .iter()
-                .fold(chunk.valid().to_owned(), |text, byte| {
-                    format!("{text}\\x{byte:02X}")
-                })
-        };
-        path.as_os_str()
-            .as_bytes()
-            .utf8_chunks()
-            .map(spell)
-            .collect()
+        let mut text = String::new();
+        for chunk in path.as_os_str().as_bytes().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+        }
+        text
     }
 }
 
-/// A row of the `files` view.
-#[derive(Clone, Debug, Serialize, Deserialize, sqlx::FromRow)]
+impl FromRow<'_, SqliteRow> for Source {
+    fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
+        let tracking = serde_json::from_str(row.try_get("tracking")?);
+        let mut tracking: Tracking = tracking.map_err(|error| sqlx::Error::ColumnDecode {
+            index: "tracking".into(),
+            source: error.into(),
+        })?;
+        let path = match tracking.raw_path.take() {
+            Some(raw) => OsString::from_vec(raw).into(),
+            None => row.try_get::<String, _>("path")?.into(),
+        };
+        Ok(Self {
+            id: SourceId(row.try_get("id")?),
+            path,
+            state: row.try_get("state")?,
+            error: row.try_get("error")?,
+            note: row.try_get("note")?,
+            location: row.try_get("location")?,
+            archived: row.try_get("archived")?,
+            published: row.try_get("published")?,
+            written: row.try_get("written")?,
+            labelled: row.try_get("labelled")?,
+            superseded: row.try_get("superseded")?,
+            tracking,
+        })
+    }
+}
+
+/// A row of the `files` view, and what was found among its reviews.
+#[derive(Clone, Debug, Serialize, Deserialize, FromRow)]
 pub struct FileRow {
     pub path: String,
     pub state: FileState,
@@ -111,107 +141,130 @@ pub struct FileRow {
     pub repeated: i64,
     pub skipped: i64,
     pub error: Option<String>,
+    #[sqlx(default)]
+    pub likely_fake: i64,
+    #[sqlx(default)]
+    pub suspicious: i64,
+    #[sqlx(default)]
+    pub incidents: i64,
 }
 
 impl Store {
-    pub async fn load_sources(&mut self) -> Result<Vec<Source>> {
-        type Columns = (
-            u32,
-            String,
-            FileState,
-            Option<String>,
-            Option<String>,
-            Location,
-            Option<String>,
-            bool,
-            String,
-        );
-        let sql = "SELECT id, path, state, error, note, location, archived, published, tracking FROM sources ORDER BY id";
-        let source =
-            |(id, path, state, error, note, location, archived, published, tracking): Columns| {
-                let mut tracking: Tracking = from_json(&tracking)?;
-                let path = tracking
-                    .raw_path
-                    .take()
-                    .map_or(path.into(), |raw| OsString::from_vec(raw).into());
-                Ok(Source {
-                    id: SourceId(id),
-                    path,
-                    state,
-                    error,
-                    note,
-                    location,
-                    archived,
-                    published,
-                    tracking,
-                })
-            };
-        sqlx::query_as(sql)
-            .fetch_all(&mut self.db)
-            .await?
-            .into_iter()
-            .map(source)
-            .collect()
+    async fn sources_where(&mut self, sql: &'static str, list: String) -> Result<Vec<Source>> {
+        Ok(sqlx::query_as(sql)
+            .bind(list)
+            .fetch_all(self.db().await?)
+            .await?)
+    }
+
+    /// Those in the inbox, and those that left it before their reviews had verdicts.
+    pub async fn open_sources(&mut self) -> Result<Vec<Source>> {
+        let query =
+            sqlx::query_as("SELECT * FROM sources WHERE location = 'inbox' OR published = 0");
+        Ok(query.fetch_all(self.db().await?).await?)
+    }
+
+    pub async fn last_source(&mut self) -> Result<SourceId> {
+        let last = sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM sources");
+        Ok(SourceId(last.fetch_one(self.db().await?).await?))
+    }
+
+    pub async fn sources(&mut self, ids: &[SourceId]) -> Result<Vec<Source>> {
+        let sql = "SELECT * FROM sources WHERE id IN (SELECT value FROM json_each(?))";
+        self.sources_where(sql, to_json(&ids)).await
+    }
+
+    /// Every version of the file at a path, as the views spell it.
+    pub async fn versions_at(&mut self, path: &str) -> Result<Vec<Source>> {
+        self.sources_where("SELECT * FROM sources WHERE path = ?", path.into())
+            .await
+    }
+
+    /// The newest few versions that have left one of these paths, or had one of these inodes.
+    pub async fn departed_sources(
+        &mut self,
+        paths: &[String],
+        inodes: &[i64],
+    ) -> Result<Vec<Source>> {
+        let sql = "SELECT * FROM sources WHERE +location <> 'inbox' AND id IN ( \
+            SELECT s.id FROM json_each(?1, '$[0]') j CROSS JOIN sources s \
+            WHERE s.id IN (SELECT id FROM sources WHERE path = j.value ORDER BY id DESC LIMIT 3) \
+            UNION SELECT (SELECT max(id) FROM sources WHERE inode = j.value) FROM json_each(?1, '$[1]') j)";
+        self.sources_where(sql, to_json(&(paths, inodes))).await
+    }
+
+    pub async fn has_departed_label_files(&mut self) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM sources \
+                   WHERE location IN ('archive', 'gone', 'replaced') AND labelled = 1 AND superseded = 0)";
+        Ok(sqlx::query_scalar(sql).fetch_one(self.db().await?).await?)
     }
 
     pub async fn write_sources(&mut self, sources: Vec<&Source>) -> Result<()> {
-        self.begin().await?;
-        let now = format!("{:.0}", jiff::Timestamp::now());
-        self.write_rows(("REPLACE INTO sources", 10, ""), sources, |b, source| {
-            let raw_path = source
-                .path
-                .to_str()
-                .is_none()
-                .then(|| source.path.as_os_str().as_bytes().to_vec());
-            b.bind(source.id.0)
+        let statement = Rows::new(
+            "REPLACE INTO sources (id, path, state, error, note, location, archived, published, updated, \
+             inode, written, labelled, superseded, tracking)",
+        );
+        let updated = now();
+        self.write_rows(statement, sources, |row, source| {
+            let mut tracking = source.tracking.clone();
+            if source.path.to_str().is_none() {
+                tracking.raw_path = Some(source.path.as_os_str().as_bytes().to_vec());
+            }
+            row.bind(source.id.0)
                 .bind(Source::display(&source.path))
                 .bind(source.state)
                 .bind(&source.error)
-                .bind(&source.note);
-            b.bind(source.location)
+                .bind(&source.note)
+                .bind(source.location)
                 .bind(&source.archived)
                 .bind(source.published)
-                .bind(&now);
-            b.bind(to_json(&Tracking {
-                raw_path,
-                ..source.tracking.clone()
-            }));
+                .bind(&updated)
+                .bind(tracking.stamp.inode as i64)
+                .bind(source.written)
+                .bind(source.labelled)
+                .bind(source.superseded)
+                .bind(to_json(&tracking))
         })
         .await
     }
 
-    /// Forgets the skipped records after `kept`, which are about to be read again.
-    pub async fn drop_skips(&mut self, source: SourceId, kept: u64) -> Result<()> {
-        self.begin().await?;
-        let query = sqlx::query("DELETE FROM skips WHERE source = ? AND record > ?")
-            .bind(source.0)
-            .bind(kept as i64);
-        query.execute(&mut self.db).await?;
-        Ok(())
-    }
-
-    /// The rows of these paths, in order of path.
+    /// The rows of these paths, in order of path. Labelled reviews count as no flags.
     pub async fn files(&mut self, paths: &[String]) -> Result<Vec<FileRow>> {
-        let sql = "SELECT path, state, added, repeated, skipped, error FROM files WHERE path IN (SELECT value FROM json_each(?)) ORDER BY path";
-        Ok(sqlx::query_as(sql)
+        let sql = "SELECT path, state, added, repeated, skipped, error FROM files \
+                   WHERE path IN (SELECT value FROM json_each(?)) ORDER BY path";
+        let mut files: Vec<FileRow> = sqlx::query_as(sql)
             .bind(to_json(&paths))
-            .fetch_all(&mut self.db)
-            .await?)
+            .fetch_all(self.db().await?)
+            .await?;
+        let sql = "SELECT s.path, sum(v.verdict = 3), sum(v.verdict = 2), count(DISTINCT v.incident) \
+                   FROM sources s CROSS JOIN sightings g ON g.source = s.id \
+                   CROSS JOIN verdicts v ON v.id BETWEEN g.review AND g.review + g.count - 1 \
+                   WHERE s.path IN (SELECT value FROM json_each(?)) AND s.location <> 'replaced' AND g.stale = 0 \
+                   AND v.verdict >= 2 AND v.label IS NULL GROUP BY s.path";
+        let flags = sqlx::query_as::<_, (String, i64, i64, i64)>(sql).bind(to_json(&paths));
+        for (path, likely_fake, suspicious, incidents) in flags.fetch_all(self.db().await?).await? {
+            if let Ok(at) = files.binary_search_by(|file| file.path.cmp(&path)) {
+                files[at].likely_fake = likely_fake;
+                files[at].suspicious = suspicious;
+                files[at].incidents = incidents;
+            }
+        }
+        Ok(files)
     }
 
     /// The failed files that are still in the inbox, each with its message.
     pub async fn failed_files(&mut self) -> Result<Vec<(String, String)>> {
         let sql = "SELECT path, error FROM sources WHERE state = 'failed' AND location = 'inbox' ORDER BY path";
-        Ok(sqlx::query_as(sql).fetch_all(&mut self.db).await?)
+        Ok(sqlx::query_as(sql).fetch_all(self.db().await?).await?)
     }
 
-    /// The finished files of the inbox, as JSON pairs of path and size, in one row for speed.
+    /// The size of each finished file of the inbox, by path. It is fetched as one row, for speed.
     pub async fn finished_sizes(&mut self) -> Result<foldhash::HashMap<String, u64>> {
         let sql = "SELECT json_group_object(path, tracking ->> '$.stamp.size') FROM sources \
-            WHERE location = 'inbox' AND published AND state <> 'reading'";
+                   WHERE location = 'inbox' AND published AND state <> 'reading'";
         from_json(
             &sqlx::query_scalar::<_, String>(sql)
-                .fetch_one(&mut self.db)
+                .fetch_one(self.db().await?)
                 .await?,
         )
     }

@@ -109,7 +109,7 @@ impl Store {
         let mut rows = values
             .into_iter()
             .fold(sqlx::query(sql), |query, value| query.bind(value))
-            .fetch(&mut self.db);
+            .fetch(self.db().await?);
         while let Some(row) = rows.try_next().await.map_err(StoreError::from)? {
             let cells: Result<Vec<Cell>> = (0..row.len()).map(|at| Ok(cell(&row, at)?)).collect();
             each(cells?)?;

@@ -15,7 +15,7 @@ use std::ops::Range;
 pub use features::Feature;
 pub use language::Language;
 pub use printable::{one_line, printable, shortened};
-pub use sketch::Sketch;
+pub use sketch::{Digest, Sketch};
 pub use topic::names_lodging;
 
 use features::FeatureSet;

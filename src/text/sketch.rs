@@ -11,6 +11,24 @@ const SIZE: usize = 32;
 #[repr(transparent)]
 pub struct Sketch([u8; SIZE]);
 
+pub struct Band {
+    pub bucket: u32,
+    pub digest: Digest,
+}
+
+/// Two bits for each of a sketch's minima, which is enough to tell most unrelated texts apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Digest(u64);
+
+impl Digest {
+    /// How many of the 32 places agree.
+    pub fn agreeing(self, other: Self) -> u32 {
+        let differing = self.0 ^ other.0;
+        SIZE as u32 - ((differing | differing >> 1) & 0x5555_5555_5555_5555).count_ones()
+    }
+}
+
 /// Two odd multipliers for each of the hash functions.
 const MULTIPLIERS: [[i16; SIZE]; 2] = {
     let (mut table, mut state, mut n) = ([[0; SIZE]; 2], 1u64, 0);
@@ -25,8 +43,9 @@ const MULTIPLIERS: [[i16; SIZE]; 2] = {
 };
 
 impl Sketch {
-    /// Texts that agree on all four bytes of any band are compared.
-    pub const BANDS: usize = 16;
+    /// Texts that agree on all four bytes of any band are compared. With twelve bands, two texts
+    /// that have two thirds of their word pairs in common do so 93 times in 100.
+    pub const BANDS: usize = 12;
     /// Agreeing bytes that make two texts near-copies: a little over half their word pairs in common.
     const NEAR: usize = 17;
 
@@ -47,14 +66,38 @@ impl Sketch {
         Self(bytemuck::cast::<_, [i16; SIZE]>(minima).map(|minimum| (minimum ^ minimum >> 8) as u8))
     }
 
-    /// The first eight bands take neighbouring bytes, the other eight every eighth byte.
-    pub fn band(&self, band: usize) -> u32 {
-        let (first, step) = if band < 8 {
+    /// A band's first byte and its step: the first eight take neighbours, the rest every eighth.
+    fn place(band: usize) -> (usize, usize) {
+        if band < 8 {
             (band * 4, 1)
         } else {
-            (band - 8, 8)
-        };
-        u32::from_le_bytes(std::array::from_fn(|n| self.0[(first + n * step) % SIZE]))
+            ((band - 8) * 2, 8)
+        }
+    }
+
+    pub fn band(&self, band: usize) -> u32 {
+        let (first, step) = Self::place(band);
+        u32::from_le_bytes(std::array::from_fn(|n| self.0[first + n * step]))
+    }
+
+    /// Every band, for an index. `tag` tells apart texts whose sketches are equal.
+    pub fn bands(&self, tag: u8) -> impl Iterator<Item = Band> {
+        let low_bits =
+            (self.0.iter().rev()).fold(0, |bits, byte| bits << 2 | u64::from(byte & 0b11));
+        (0..Self::BANDS).map(move |band| {
+            // The band's own minima agree in any bucket, so the tag takes their place.
+            let (first, step) = Self::place(band);
+            let mut digest = low_bits;
+            for n in 0..4 {
+                let shift = 2 * (first + n * step);
+                digest = digest & !(0b11 << shift) | u64::from(tag >> (2 * n) & 0b11) << shift;
+            }
+            let bytes = u64::from(self.band(band)) | (band as u64) << 32;
+            Band {
+                bucket: (bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32,
+                digest: Digest(digest),
+            }
+        })
     }
 
     fn agreeing(&self, other: &Self) -> usize {

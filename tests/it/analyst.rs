@@ -267,9 +267,10 @@ fn items_discount_the_fakes() {
     site.once();
     let columns = "reviews, likely_fake, likely_fake_share, flagged_praise, flagged_attacks, rating, adjusted_rating";
     assert_eq!(
-        site.value(&format!("SELECT {columns} FROM items")),
+        site.value(&format!("SELECT {columns} FROM items_with_teaching")),
         "4|3|0.75|2|1|3.5|3.0"
     );
+    assert_eq!(site.value("SELECT reviews, likely_fake FROM items"), "1|0");
 }
 
 #[test]

@@ -1,0 +1,239 @@
+//! All that the writer keeps in memory about the database. After any database error it is dropped and
+//! opened again, so the two never disagree.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::watch;
+
+use super::monitor::Monitor;
+use crate::inbox::DataFolder;
+use crate::ingest::{Ingest, Target};
+use crate::ledger::Ledger;
+use crate::retrain::{Edition, LastRun, Rescoring, Wait, register_builtin};
+use crate::settings::Settings;
+use crate::settle::{Indexes, Occasion, Round};
+use crate::signals::{Figures, Tally};
+use crate::store::{FileRow, Index, Key, Result, Store};
+
+/// While more files of their size wait, finished ones are published after this long, or after so many
+/// times as long as the last round took.
+const PUBLISH_WITHIN: Duration = Duration::from_secs(3);
+const ROUNDS_APART: u32 = 4;
+
+/// How far the published verdicts are from the models in use.
+enum Currency {
+    Current,
+    Rescoring(Rescoring),
+    /// Every review has their wording, and the next round publishes it.
+    Rescored,
+}
+
+pub struct Workspace {
+    folder: DataFolder,
+    pub ledger: Ledger,
+    indexes: Indexes,
+    pub ingest: Ingest,
+    models: watch::Sender<Arc<Edition>>,
+    currency: Currency,
+    /// The reviews of format 1 have yet to get their new verdicts, and nothing else is done till then.
+    is_upgrading: bool,
+    pub tally: Tally,
+    figures: Figures,
+    pub last_run: LastRun,
+    /// Since when files have been waiting for a round.
+    unpublished_since: Option<Instant>,
+    last_round_took: Duration,
+}
+
+async fn active_models(store: &mut Store, settings: &Settings) -> Result<Edition> {
+    // First, as a damaged model must stop the work before anything is changed.
+    let models = Edition::load(Some(store), settings).await?;
+    if register_builtin(store, settings).await? {
+        return Edition::load(Some(store), settings).await;
+    }
+    Ok(models)
+}
+
+impl Workspace {
+    pub async fn open(store: &mut Store, folder: &DataFolder, settings: &Settings) -> Result<Self> {
+        let models = active_models(store, settings).await?;
+        let mut workspace = Self {
+            folder: folder.clone(),
+            ledger: Ledger::open(store, folder.root()).await?,
+            indexes: Indexes::default(),
+            ingest: Ingest::open(store, folder.clone()).await?,
+            models: watch::Sender::new(Arc::new(models)),
+            currency: Currency::Current,
+            is_upgrading: store.get::<bool>(Key::Upgrading).await?.is_some(),
+            tally: store.get(Key::Tally).await?.unwrap_or_default(),
+            figures: store.get(Key::Figures).await?.unwrap_or_default(),
+            last_run: store.get(Key::LastRun).await?.unwrap_or_default(),
+            unpublished_since: None,
+            last_round_took: Duration::ZERO,
+        };
+        workspace.compare_models(store).await.map(|()| workspace)
+    }
+
+    pub fn models(&self) -> Arc<Edition> {
+        self.models.borrow().clone()
+    }
+
+    /// Swaps in the active model and weights. Verdicts follow in later steps.
+    pub async fn load_models(&mut self, store: &mut Store, settings: &Settings) -> Result<()> {
+        self.models
+            .send_replace(Arc::new(active_models(store, settings).await?));
+        self.compare_models(store).await
+    }
+
+    async fn compare_models(&mut self, store: &mut Store) -> Result<()> {
+        if store.get(Key::Scored).await? == Some(self.models().signature()) {
+            return Ok(());
+        }
+        match &mut self.currency {
+            Currency::Rescoring(rescoring) => rescoring.restart(),
+            currency => *currency = Currency::Rescoring(Rescoring::default()),
+        }
+        store.unset(Key::Scored).await?;
+        store.commit().await
+    }
+
+    /// Whether every published verdict is by the models in use.
+    pub fn is_current(&self) -> bool {
+        matches!(self.currency, Currency::Current)
+    }
+
+    pub fn is_upgrading(&self) -> bool {
+        self.is_upgrading
+    }
+
+    /// Whether nothing is left to read or to publish.
+    pub fn is_idle(&self) -> bool {
+        self.is_current() && !self.ingest.is_busy() && !self.ingest.has_finished_files()
+    }
+
+    pub fn retrain_wait(&self, settings: &Settings) -> Wait {
+        self.last_run
+            .wait(&self.tally, &self.figures, &settings.retrain)
+    }
+
+    pub async fn scan(
+        &mut self,
+        store: &mut Store,
+        settings: &Settings,
+        patient: bool,
+    ) -> Result<()> {
+        let mut target = Target {
+            store,
+            ledger: &mut self.ledger,
+            settings,
+            models: &self.models,
+        };
+        self.ingest.scan(&mut target, patient).await
+    }
+
+    /// False if nothing came.
+    pub async fn read(&mut self, store: &mut Store, settings: &Settings) -> Result<bool> {
+        let mut target = Target {
+            store,
+            ledger: &mut self.ledger,
+            settings,
+            models: &self.models,
+        };
+        self.ingest.read(&mut target).await
+    }
+
+    /// False if there was nothing to rescore.
+    pub async fn rescore(&mut self, store: &mut Store, monitor: &Monitor) -> Result<bool> {
+        let models = self.models();
+        let Currency::Rescoring(rescoring) = &mut self.currency else {
+            return Ok(false);
+        };
+        monitor.show(
+            "Rescoring",
+            rescoring.done().into(),
+            Some(self.ledger.last_review().0.into()),
+        );
+        if rescoring.step(store, &mut self.ledger, &models).await? {
+            self.currency = Currency::Rescored;
+        }
+        Ok(true)
+    }
+
+    /// With `is_wanted`, someone is waiting for the backlog.
+    pub fn is_round_due(&mut self, is_wanted: bool) -> bool {
+        match self.currency {
+            Currency::Rescored => return true,
+            Currency::Rescoring(_) if self.is_upgrading => return false,
+            _ => {}
+        }
+        if !self.ingest.has_finished_files() {
+            return is_wanted || (!self.ingest.is_busy() && self.ledger.backlog.has_ready());
+        }
+        let waited = self
+            .unpublished_since
+            .get_or_insert_with(Instant::now)
+            .elapsed();
+        is_wanted
+            || !self.ingest.has_peers_waiting()
+            || waited > PUBLISH_WITHIN.max(self.last_round_took * ROUNDS_APART)
+    }
+
+    /// Publishes the backlog and commits. Returns the files that have now been read.
+    pub async fn settle(&mut self, store: &mut Store, monitor: &Monitor) -> Result<Vec<FileRow>> {
+        self.run_round(store, monitor, self.is_upgrading).await
+    }
+
+    /// The same, with every verdict worked out from nothing.
+    pub async fn rebuild(&mut self, store: &mut Store, monitor: &Monitor) -> Result<Vec<FileRow>> {
+        self.run_round(store, monitor, true).await
+    }
+
+    async fn run_round(
+        &mut self,
+        store: &mut Store,
+        monitor: &Monitor,
+        is_rebuild: bool,
+    ) -> Result<Vec<FileRow>> {
+        let started = Instant::now();
+        let models = self.models();
+        let is_rescored = matches!(self.currency, Currency::Rescored);
+        let name = models
+            .model
+            .map_or("no model".into(), |id| format!("model {id}"));
+        let occasion = Occasion {
+            rescrapes: self.ingest.rescrapes(),
+            new_models: is_rescored.then(|| (models.figures.clone(), name)),
+            is_rebuild,
+        };
+        let round = Round {
+            store,
+            ledger: &mut self.ledger,
+            indexes: &mut self.indexes,
+            folder: self.folder.root(),
+            progress: &|activity, left| monitor.show(activity, left, None),
+        };
+        self.tally = round.run(occasion).await?;
+        self.figures = store.get(Key::Figures).await?.unwrap_or_default();
+        if !self.ingest.has_large_files() {
+            store
+                .restore_indexes(&[Index::ReviewsByAuthor, Index::ReviewsByAuthorId])
+                .await?;
+        }
+        if is_rescored {
+            store.set(Key::Scored, &models.signature()).await?;
+            self.currency = Currency::Current;
+        }
+        if std::mem::take(&mut self.is_upgrading) {
+            // The user's model is as new as it was.
+            self.last_run.saw = self.tally;
+            store.set(Key::LastRun, &self.last_run).await?;
+            store.unset(Key::Upgrading).await?;
+        }
+        let paths = self.ingest.publish(store).await?;
+        store.commit().await?;
+        self.unpublished_since = None;
+        self.last_round_took = started.elapsed();
+        store.files(&paths).await
+    }
+}

@@ -1,0 +1,152 @@
+//! A thread that reads files one after another, and has their reviews scored on the way.
+
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+
+use tokio::sync::{mpsc, watch};
+
+use super::pipeline::{self, Pending, QUEUE};
+use super::probe;
+use crate::formats::{Entry, Input, Plan, Position, ReadError, Summary};
+use crate::inbox::{Stamp, fingerprint};
+use crate::ledger::{Prepared, Records};
+use crate::retrain::Edition;
+use crate::review::SourceId;
+use crate::work::with_analyzer;
+
+pub struct Job {
+    pub source: SourceId,
+    pub file: File,
+    pub plan: Plan,
+    /// What the file looked like when it was hashed.
+    pub stamp: Stamp,
+    pub fingerprint: u64,
+    /// The last process ended while reading it.
+    pub interrupted: bool,
+}
+
+/// What has become of a file since it was hashed, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Condition {
+    Untouched,
+    /// Touched, but it still begins as it did, as when it is appended to.
+    Disturbed,
+    /// What is read from it now may be spliced from two contents, and is thrown away.
+    Rewritten,
+}
+
+impl Job {
+    fn condition(&self) -> std::io::Result<Condition> {
+        let found = self.file.metadata()?;
+        let now = Stamp::of(&found);
+        // Losing its last name changes a file's time and none of its bytes.
+        let is_unlinked = found.nlink() == 0
+            && (now.size, now.modified) == (self.stamp.size, self.stamp.modified);
+        Ok(if now == self.stamp || is_unlinked {
+            Condition::Untouched
+        } else if fingerprint(&self.file, self.stamp.size)? == Some(self.fingerprint) {
+            Condition::Disturbed
+        } else {
+            Condition::Rewritten
+        })
+    }
+
+    /// Whether reading can later resume from a position: only bytes that were hashed can be verified.
+    fn vouches_for(&self, position: &Position, condition: Condition) -> bool {
+        condition == Condition::Untouched
+            || position
+                .offset
+                .is_some_and(|offset| offset <= self.stamp.size)
+    }
+}
+
+pub enum Event {
+    Batch {
+        source: SourceId,
+        position: Option<Position>,
+        condition: Condition,
+        records: Pending<Result<Records, String>>,
+    },
+    End {
+        source: SourceId,
+        outcome: Result<Summary, ReadError>,
+        /// The summary's position is one to resume from.
+        is_vouched_for: bool,
+        condition: Condition,
+    },
+}
+
+/// Dropping it stops the thread at its next batch.
+pub struct ReaderThread {
+    pub events: mpsc::Receiver<Event>,
+}
+
+impl ReaderThread {
+    pub fn start(jobs: Vec<Job>, models: watch::Receiver<Arc<Edition>>) -> std::io::Result<Self> {
+        let (sender, events) = mpsc::channel(if jobs.len() > 1 { 4 * QUEUE } else { QUEUE });
+        let read_all = move || {
+            jobs.iter()
+                .try_for_each(|job| sender.blocking_send(read(job, &models, &sender)).ok())
+        };
+        std::thread::Builder::new()
+            .name("reader".into())
+            .spawn(read_all)?;
+        Ok(Self { events })
+    }
+}
+
+fn prepare(entries: Vec<Entry>, models: &Edition) -> Records {
+    let mut scratch = Vec::new();
+    with_analyzer(|analyzer| {
+        let mut prepare = |review| {
+            let mut record = Prepared::new(review, analyzer, &mut scratch);
+            record.phrases = models.judge(analyzer, &mut record.fact);
+            record
+        };
+        entries
+            .into_iter()
+            .map(|entry| (entry.record, entry.outcome.map(&mut prepare)))
+            .collect()
+    })
+}
+
+/// Sends the file's batches, and returns the event that ends it.
+fn read(job: &Job, models: &watch::Receiver<Arc<Edition>>, events: &mpsc::Sender<Event>) -> Event {
+    let mut worst = Condition::Untouched;
+    let mut check = || {
+        worst = worst.max(job.condition().unwrap_or(Condition::Rewritten));
+        worst
+    };
+    // Each batch was read before this check, so one that passes it is of the bytes that were hashed.
+    let send = |records, position: Position| {
+        let condition = check();
+        let event = Event::Batch {
+            source: job.source,
+            position: job.vouches_for(&position, condition).then_some(position),
+            condition,
+            records,
+        };
+        condition != Condition::Rewritten && events.blocking_send(event).is_ok()
+    };
+    let models = models.clone();
+    let work = move |entries| {
+        let models = models.borrow().clone();
+        prepare(entries, &models)
+    };
+    let outcome = (|| {
+        if job.interrupted {
+            probe::survives(&job.file, &job.plan)?;
+        }
+        pipeline::run(Input::File(job.file.try_clone()?), &job.plan, work, send)
+    })();
+    let condition = check();
+    Event::End {
+        source: job.source,
+        is_vouched_for: outcome
+            .as_ref()
+            .is_ok_and(|summary| job.vouches_for(&summary.position, condition)),
+        outcome,
+        condition,
+    }
+}

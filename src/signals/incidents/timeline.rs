@@ -1,0 +1,289 @@
+//! One side of an item's dated ratings, and what its history leads one to expect of any window.
+
+use std::ops::Range;
+
+use crate::model::{Alarm, FakeKind};
+use crate::signals::item::Hearing;
+use crate::signals::{Member, Side, Signal, SignalSet, Traits};
+
+/// The pace is taken from so many days before and after a window.
+const YEAR: i32 = 365;
+/// A window needs so many earlier reviews, over so many days. Before that it is an opening, or the
+/// edge of the scrape.
+const MIN_EARLIER_REVIEWS: usize = 3;
+const MIN_EARLIER_DAYS: i32 = 30;
+/// A season may come so many days earlier or later in another year.
+const SEASON_SLACK: i32 = 14;
+/// A pace that holds for so many days on one side of a window is the item's new, or old, normal.
+const LASTING_DAYS: i32 = 90;
+/// Other reviews must be this many more than expected before they show a rush of every kind.
+const RUSH_PRIOR: f64 = 2.0;
+/// A window with this share of its reviews on one day may be a pile of vague dates.
+const PILED_SHARE: f64 = 0.8;
+
+/// Something besides their pace that fakes may share.
+pub struct Mark {
+    /// Follows a count in a summary.
+    pub words: &'static str,
+    /// `None` where the review cannot show it.
+    test: fn(&Member, &Hearing) -> Option<bool>,
+    /// The share taken to be usual where the item has no other reviews to go by.
+    usual: f64,
+}
+
+pub const MARKS: usize = 5;
+pub const MARK_LIST: [Mark; MARKS] = [
+    Mark {
+        words: "by short-lived authors",
+        test: |member, _| {
+            let known = member.signals.meets(SignalSet::HISTORY);
+            known.then(|| member.history.is_short_lived())
+        },
+        usual: 0.5,
+    },
+    Mark {
+        words: "read as machine-written",
+        test: |member, hearing| {
+            let evidence = hearing.evidence(member, FakeKind::Machine)?;
+            Some(evidence.alarm == Alarm::Strong)
+        },
+        usual: 0.05,
+    },
+    Mark {
+        words: "copy another author's text",
+        test: |member, _| {
+            let copy = member.signals.has(Signal::NearDuplicate);
+            member.has(Traits::HAS_TEXT).then_some(copy)
+        },
+        usual: 0.05,
+    },
+    Mark {
+        words: "by authors whose profile shows three reviews or fewer",
+        test: |member, _| {
+            let few = SignalSet::of(&[Signal::Profile1, Signal::Profile2]);
+            member
+                .has(Traits::HAS_PROFILE)
+                .then(|| member.signals.meets(few))
+        },
+        usual: 0.5,
+    },
+    Mark {
+        words: "by authors who rated other items together",
+        test: |member, _| {
+            let known = member.signals.meets(SignalSet::HISTORY);
+            known.then(|| member.signals.has(Signal::Ring))
+        },
+        usual: 0.05,
+    },
+];
+/// A mark's `usual` counts as this many reviews.
+const MARK_PRIOR: f64 = 2.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Share {
+    pub hits: u32,
+    pub trials: u32,
+}
+
+/// The log likelihood ratio that a review gains for having a mark, and for lacking it.
+pub struct Gain {
+    with: f64,
+    without: f64,
+}
+
+impl Gain {
+    pub fn of(&self, share: Share) -> f64 {
+        f64::from(share.hits) * self.with + f64::from(share.trials - share.hits) * self.without
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Baseline {
+    pub expected: f64,
+    /// How many reviews it rests on.
+    pub reviews: u32,
+}
+
+/// A dated rating.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Placed {
+    day: i32,
+    member: usize,
+}
+
+/// In order of day.
+pub fn placed(members: &[Member]) -> Vec<Placed> {
+    let mut placed: Vec<Placed> = (members.iter().enumerate())
+        .filter(|(_, member)| member.has(Traits::DATED) && member.rating.stars().is_some())
+        .map(|(at, member)| Placed {
+            day: member.day,
+            member: at,
+        })
+        .collect();
+    placed.sort_unstable();
+    placed
+}
+
+fn count_before(list: &[Placed], day: i32) -> usize {
+    list.partition_point(|placed| placed.day < day)
+}
+
+fn count_within(list: &[Placed], days: &Range<i32>) -> f64 {
+    (count_before(list, days.end) - count_before(list, days.start)) as f64
+}
+
+/// Positions and ranges here count the reviews of the one side.
+pub struct Timeline<'a> {
+    pub side: Side,
+    all: &'a [Placed],
+    reviews: Vec<Placed>,
+    /// The marks among the reviews before each position.
+    running: Vec<[Share; MARKS]>,
+    /// The marks among the item's other dated ratings.
+    elsewhere: [Share; MARKS],
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(members: &[Member], all: &'a [Placed], side: Side, hearing: &Hearing) -> Self {
+        let mut reviews = Vec::new();
+        let mut running = vec![[Share::default(); MARKS]];
+        let mut elsewhere = [Share::default(); MARKS];
+        for placed in all {
+            let member = &members[placed.member];
+            let mut shares = &mut elsewhere;
+            if member.rating.side() == Some(side) {
+                reviews.push(*placed);
+                running.push(running[running.len() - 1]);
+                shares = &mut running[reviews.len()];
+            }
+            for (share, mark) in shares.iter_mut().zip(&MARK_LIST) {
+                let found = (mark.test)(member, hearing);
+                share.trials += u32::from(found.is_some());
+                share.hits += u32::from(found == Some(true));
+            }
+        }
+        Self {
+            side,
+            all,
+            reviews,
+            running,
+            elsewhere,
+        }
+    }
+
+    pub fn day(&self, at: usize) -> i32 {
+        self.reviews[at].day
+    }
+
+    pub fn member(&self, at: usize) -> usize {
+        self.reviews[at].member
+    }
+
+    pub fn count_before(&self, day: i32) -> usize {
+        count_before(&self.reviews, day)
+    }
+
+    pub fn first_of_each_day(&self) -> impl Iterator<Item = usize> {
+        (0..self.reviews.len()).filter(|&at| at == 0 || self.day(at - 1) != self.day(at))
+    }
+
+    pub fn marked(&self, mark: usize, reviews: &Range<usize>) -> Share {
+        let before = self.running[reviews.start][mark];
+        let after = self.running[reviews.end][mark];
+        Share {
+            hits: after.hits - before.hits,
+            trials: after.trials - before.trials,
+        }
+    }
+
+    /// The mark's share outside the window: among all the item's reviews or, if that is higher, among
+    /// those of this side, since angry and delighted customers are more often new.
+    pub fn usual_share(&self, mark: usize, window: &Range<usize>) -> f64 {
+        let inside = self.marked(mark, window);
+        let side = self.marked(mark, &(0..self.reviews.len()));
+        let hits = f64::from(side.hits - inside.hits);
+        let trials = f64::from(side.trials - inside.trials);
+        let others = self.elsewhere[mark];
+        let overall = (hits + f64::from(others.hits) + MARK_PRIOR * MARK_LIST[mark].usual)
+            / (trials + f64::from(others.trials) + MARK_PRIOR);
+        overall.max((hits + MARK_PRIOR * overall) / (trials + MARK_PRIOR))
+    }
+
+    pub fn gain(&self, mark: usize, window: &Range<usize>) -> Gain {
+        let usual = self.usual_share(mark, window);
+        let inside = self.marked(mark, window);
+        let share = ((f64::from(inside.hits) + usual) / f64::from(inside.trials + 1)).max(usual);
+        Gain {
+            with: (share / usual).ln(),
+            without: ((1.0 - share) / (1.0 - usual)).ln(),
+        }
+    }
+
+    /// What is expected of `days` days from the first of these reviews. `None` if the history before
+    /// them is too short to say.
+    pub fn baseline(&self, reviews: &Range<usize>, days: i32) -> Option<Baseline> {
+        let start = self.day(reviews.start);
+        let history = self.all[0].day..self.all[self.all.len() - 1].day + 1;
+        let earlier = count_before(self.all, start);
+        if earlier < MIN_EARLIER_REVIEWS || start - history.start < MIN_EARLIER_DAYS {
+            return None;
+        }
+        let window = start..start + days;
+        let count = reviews.len() as f64;
+        let around =
+            (start - YEAR).max(history.start)..(window.end + YEAR).min(history.end).max(window.end);
+        let days_around = (around.len() - window.len()) as f64;
+        let alike_around = count_within(&self.reviews, &around) - count;
+        let others_inside = count_within(self.all, &window) - count;
+        let others_around = count_within(self.all, &around) - count - alike_around - others_inside;
+
+        // A rush of reviews of every kind, as after a holiday, raises what is expected of each kind.
+        let others_expected = others_around / days_around * f64::from(days);
+        let rush = ((others_inside + RUSH_PRIOR) / (others_expected + RUSH_PRIOR)).max(1.0);
+        let pace = (alike_around + 1.0) / days_around;
+        let covered = f64::from(self.days_covered(reviews, days, earlier));
+        let expected = (pace * f64::from(days) * rush)
+            .max(pace * covered)
+            .max(self.lasting_pace(&window, &history) * f64::from(days))
+            .max(self.seasonal(&window));
+        Some(Baseline {
+            expected,
+            reviews: alike_around as u32,
+        })
+    }
+
+    /// A scraper that turns "a year ago" into a date piles a year's reviews on one day. So a pile
+    /// stands for all the days back to the review before it.
+    fn days_covered(&self, reviews: &Range<usize>, days: i32, earlier: usize) -> i32 {
+        let start = self.day(reviews.start);
+        let on_first_day = self.count_before(start + 1) - reviews.start;
+        if (on_first_day as f64) < PILED_SHARE * reviews.len() as f64 {
+            return days;
+        }
+        days.max((start - self.all[earlier - 1].day).min(YEAR))
+    }
+
+    /// The higher of the paces just before and just after the window, each taken in its farther half
+    /// so that the rest of an incident does not excuse its start.
+    fn lasting_pace(&self, window: &Range<i32>, history: &Range<i32>) -> f64 {
+        let half = LASTING_DAYS / 2;
+        let before = window.start - LASTING_DAYS..window.start - half;
+        let after = window.end + half..window.end + LASTING_DAYS;
+        let known = [before, after]
+            .into_iter()
+            .filter(|days| days.start < history.end);
+        // One review less, so that chance alone does not raise it.
+        let paces = known.map(|days| (count_within(&self.reviews, &days) - 1.0) / f64::from(half));
+        paces.fold(0.0, f64::max)
+    }
+
+    /// The most that came at the same time a year earlier or later.
+    fn seasonal(&self, window: &Range<i32>) -> f64 {
+        let stretch = window.len() as f64 / (window.len() as f64 + f64::from(2 * SEASON_SLACK));
+        let then =
+            |shift: i32| window.start + shift - SEASON_SLACK..window.end + shift + SEASON_SLACK;
+        let counts = [-YEAR, YEAR].map(|shift| count_within(&self.reviews, &then(shift)));
+        // Some of a season's reviews are as bunched as this window's may be.
+        (counts[0].max(counts[1]) - 1.0) * stretch.max(0.25)
+    }
+}

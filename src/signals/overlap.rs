@@ -1,0 +1,86 @@
+//! Confirms, against the texts themselves, that two reviews are copies.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The shared word pairs, as a share of all that either text has.
+const MIN_SHARE: f32 = 0.5;
+/// A text that says the same few words over and over has too little in it to copy.
+const MIN_SHARED_PAIRS: usize = 10;
+/// A text with so many empty tick boxes is a form, which a whole community may fill in.
+const FORM_BOXES: usize = 4;
+const EMPTY_BOXES: [char; 7] = ['☐', '□', '⬜', '🔲', '◻', '○', '⚪'];
+
+/// The distinct pairs of neighbouring words in a text, in order of hash.
+pub struct WordPairs(Vec<u64>);
+
+impl WordPairs {
+    pub fn of(text: &str) -> Self {
+        if text.matches(EMPTY_BOXES).count() + text.matches("[ ]").count() >= FORM_BOXES {
+            return Self(Vec::new());
+        }
+        let words = words(&text.to_lowercase());
+        let mut pairs: Vec<u64> = words
+            .windows(2)
+            .map(|pair| pair[0].rotate_left(1) ^ pair[1])
+            .collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        Self(pairs)
+    }
+
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        let in_other = |pair: &&u64| other.0.binary_search(pair).is_ok();
+        let shared = self.0.iter().filter(in_other).count();
+        let either = self.0.len() + other.0.len() - shared;
+        shared >= MIN_SHARED_PAIRS && shared as f32 >= MIN_SHARE * either as f32
+    }
+}
+
+/// Words end at spaces only, and keep their odd characters, so that a garbled text has as many
+/// different words as it had before. In scripts without spaces each character is a word.
+fn words(text: &str) -> Vec<u64> {
+    let is_mark = |c: char| c.is_ascii_punctuation() || matches!(c, '\u{2010}'..='\u{2027}');
+    let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
+    let mut words = Vec::new();
+    for word in text.split(|c: char| c.is_ascii_whitespace() || is_mark(c)) {
+        if word.contains(is_unspaced) {
+            let letters = word.matches(char::is_alphanumeric);
+            words.extend(letters.map(|letter| xxh3_64(letter.as_bytes())));
+        } else if !word.is_empty() {
+            words.push(xxh3_64(word.as_bytes()));
+        }
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn are_copies(a: &str, b: &str) -> bool {
+        WordPairs::of(a).is_copy_of(&WordPairs::of(b))
+    }
+
+    #[test]
+    fn case_marks_and_a_changed_word_hide_no_copy() {
+        let text = "We came back for the soup, and the owner's son remembered our table from last \
+                    spring, which made the whole evening.";
+        assert!(are_copies(
+            text,
+            &text
+                .to_uppercase()
+                .replace("SOUP,", "stew")
+                .replace('\'', "’")
+        ));
+        let chinese = "房间很干净，前台的服务也很热情，离地铁站只有五分钟的路程，下次还会再来。";
+        assert!(are_copies(chinese, &chinese.replace("五", "十")));
+    }
+
+    #[test]
+    fn forms_and_chants_are_no_copies() {
+        let form = "Looks ☐ very good indeed ☑ fair enough ☐ rather poor Sound ☐ loud and clear \
+                    ☑ good enough for me ☐ hard to hear at all";
+        assert!(!are_copies(form, form));
+        assert!(!are_copies(&"so good ".repeat(20), &"so good ".repeat(20)));
+    }
+}

@@ -1,0 +1,189 @@
+//! Which records are one review, one item and one author.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use crate::generate::Writer;
+use crate::site::{Site, repository};
+
+fn read(site: &Site, name: &str, content: &str) {
+    site.drop(name, content);
+    site.once();
+}
+
+fn set_age(site: &Site, name: &str, age: Duration) {
+    File::open(site.inbox(name))
+        .unwrap()
+        .set_modified(SystemTime::now() - age)
+        .unwrap();
+}
+
+#[test]
+fn an_item_is_its_id_and_an_author_too() {
+    let site = Site::new();
+    let rows = "p1001,La Source,u1,Ann Lee,5,Lovely soup\np1002,La Source,u2,Ann Lee,1,Cold soup\n\
+                p1001,Chez Source,u1,Ann Roe,4,Good bread\n";
+    read(
+        &site,
+        "a.csv",
+        &format!("place_id,place_name,author_id,author,rating,text\n{rows}"),
+    );
+    assert_eq!(
+        site.rows("SELECT item, source_id, reviews FROM items"),
+        ["La Source|p1001|2", "La Source|p1002|1"]
+    );
+    assert_eq!(
+        site.value("SELECT item, item_id FROM results WHERE id = 3"),
+        "Chez Source|1"
+    );
+    assert_eq!(
+        site.rows("SELECT author, author_id, reviews FROM authors ORDER BY 2"),
+        ["Ann Roe|u1|2", "Ann Lee|u2|1"]
+    );
+}
+
+#[test]
+fn variants_share_their_reviews_by_a_parent_id_or_by_the_same_review() {
+    let variants =
+        fs::read_to_string(repository("tests/fixtures/innocent/product-variants.csv")).unwrap();
+    for content in [
+        variants.clone(),
+        variants
+            .replace("parent_asin,", "")
+            .replace("B0ZZPARENT,", ""),
+    ] {
+        let site = Site::new();
+        read(&site, "a.csv", &content);
+        assert_eq!(site.value("SELECT reviews FROM items"), "3");
+        assert_eq!(
+            site.value("SELECT count(*), count(DISTINCT review_id) FROM records"),
+            "9|3"
+        );
+    }
+}
+
+#[test]
+fn reviews_with_no_item_are_grouped_by_their_file_and_by_files_that_repeat_them() {
+    let (site, mut writer) = (Site::new(), Writer::new(1));
+    let rows: Vec<String> = (0..12)
+        .map(|n| format!("guest{n},{}\n", writer.text(false)))
+        .collect();
+    for (name, rows) in [
+        ("inn.csv", &rows[..5]),
+        ("cafe.csv", &rows[9..]),
+        ("inn-later.csv", &rows[2..9]),
+    ] {
+        read(&site, name, &format!("author,text\n{}", rows.concat()));
+    }
+    assert_eq!(
+        site.rows("SELECT item, reviews FROM items"),
+        ["inn.csv|9", "cafe.csv|3"]
+    );
+    assert_eq!(
+        site.value("SELECT count(item), count(DISTINCT item_id) FROM results"),
+        "0|2"
+    );
+}
+
+#[test]
+fn a_bare_id_does_not_merge_unrelated_texts() {
+    let (site, mut writer) = (Site::new(), Writer::new(1));
+    for name in ["fake/a.csv", "genuine/b.csv"] {
+        let rows: String = (0..50)
+            .map(|n| format!("R{n:03},{}\n", writer.text(false)))
+            .collect();
+        read(&site, name, &format!("review_id,text\n{rows}"));
+    }
+    assert_eq!(
+        site.rows("SELECT label, count(*) FROM results GROUP BY 1"),
+        ["fake|50", "genuine|50"]
+    );
+}
+
+#[test]
+fn an_edit_keeps_the_earlier_form_in_whichever_order_the_files_come() {
+    let forms = [
+        ("old.csv", 200, "5,A fine stay."),
+        ("new.csv", 100, "1,They kept my deposit."),
+    ];
+    for (column, key) in [
+        ("review_id", "a17"),
+        ("review_url", "https://example.com/reviews/17"),
+    ] {
+        for order in [[0, 1], [1, 0]] {
+            let site = Site::new();
+            for (name, age, form) in order.map(|at| forms[at]) {
+                let other = key.replace("17", "18");
+                site.drop(
+                    name,
+                    format!(
+                        "{column},hotel,rating,text\n{key},Inn,{form}\n{other},Inn,4,Quiet rooms.\n"
+                    ),
+                );
+                set_age(&site, name, Duration::from_secs(age));
+                site.once();
+            }
+            assert_eq!(
+                site.value("SELECT rating, text FROM results WHERE edited NOT NULL"),
+                "1.0|They kept my deposit."
+            );
+            assert_eq!(
+                site.value("SELECT review_id, rating, text FROM versions"),
+                "1|5.0|A fine stay."
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cut_off_form_is_no_edit() {
+    let site = Site::new();
+    for (name, text) in [
+        ("a.csv", "The room was"),
+        ("b.csv", "The room was cold."),
+        ("c.csv", "The room w"),
+    ] {
+        read(
+            &site,
+            name,
+            &format!("review_id,hotel,text\na17,Inn,{text}\n"),
+        );
+    }
+    assert_eq!(
+        site.value("SELECT text, edited, (SELECT count(*) FROM versions) FROM results"),
+        "The room was cold.||0"
+    );
+}
+
+#[test]
+fn a_short_anonymous_record_is_another_guest_unless_it_repeats_its_title_and_day() {
+    let site = Site::new();
+    read(
+        &site,
+        "a.csv",
+        &format!(
+            "hotel,date,title,text\n{}",
+            "Inn,2024-01-02,Wow,Great\nInn,2024-01-02,,Nice\n".repeat(2)
+        ),
+    );
+    assert_eq!(
+        site.rows("SELECT record, review_id FROM records ORDER BY 1"),
+        ["1|1", "2|2", "3|1", "4|3"]
+    );
+}
+
+#[test]
+fn look_alikes_that_are_innocent_raise_no_accusing_signal() {
+    for file in fs::read_dir(repository("tests/fixtures/innocent"))
+        .unwrap()
+        .flatten()
+    {
+        let site = Site::new();
+        site.drop("a.csv", fs::read(file.path()).unwrap());
+        site.once();
+        let accusing =
+            "SELECT signal FROM signals WHERE signal IN ('near_duplicate', 'review_ring', 'burst')";
+        assert!(site.number("SELECT count(*) FROM results") > 0.0);
+        assert_eq!(site.value(accusing), "", "{file:?}");
+    }
+}
