@@ -72,10 +72,14 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
             detail.into(),
         ]
     };
-    let signals = stored
-        .iter()
-        .flat_map(|review| &review.signals)
-        .map(|(name, weight, detail)| row(name, Cell::Real(*weight), *weight > 0.0, detail));
+    let signals = stored.iter().flat_map(|review| &review.signals).map(|it| {
+        row(
+            &it.signal,
+            Cell::Real(it.weight),
+            it.weight > 0.0,
+            &it.detail,
+        )
+    });
     let rows: Vec<_> = signals
         .chain(
             phrases
@@ -125,7 +129,7 @@ fn heading(stored: Option<&StoredReview>, explanation: &Explanation) -> Result<(
 }
 
 /// Phrases that point to fake are red or in `[+ +]`; those that point to genuine are green or in `[- -]`.
-fn highlighted(explanation: &Explanation) -> String {
+pub fn highlighted(explanation: &Explanation) -> String {
     let colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let piece = |(text, push): (&str, Option<f32>)| {
         let (before, after) = match (push.map(|push| push > 0.0), colour) {

@@ -1,20 +1,22 @@
 //! `export`: results as a file.
 
-use std::io::{BufWriter, IsTerminal, Write};
-use std::path::PathBuf;
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
+use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
-use jiff::civil::Date;
-use rust_xlsxwriter::Workbook;
 
 use super::Context;
-use super::output::{Columns, Format, write_file};
-use crate::review::Verdict;
-use crate::store::{Cell, Filter, Listing, Store};
+use super::filter::ReviewChoice;
+use super::output::{Columns, Format, stream_listing, write_file};
+use super::sheet::{Sheet, SheetFormat};
+use crate::review::{Label, Verdict};
+use crate::store::{Listing, Store};
 
-const SHEET_ROWS: u32 = 1_048_576;
-const CELL_CHARS: usize = 32_000;
+/// Room for an id, a label and a verdict.
+const TABLE_WIDTHS: [usize; 3] = [7, 7, 14];
+const LABEL_COLUMN: u16 = 1;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,18 +30,14 @@ pub struct Args {
     /// Only these verdicts, separated by commas
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Verdict::ALL.map(Verdict::as_str)))]
     verdict: Vec<String>,
-    /// Only this hotel or product
-    #[arg(long)]
-    item: Option<String>,
-    /// Only reviews posted on or after this day, as 2024-01-31
-    #[arg(long, value_name = "DAY")]
-    since: Option<Date>,
-    /// Only reviews posted on or before this day
-    #[arg(long, value_name = "DAY")]
-    until: Option<Date>,
+    #[command(flatten)]
+    choice: ReviewChoice,
+    /// Write the N reviews most worth a ruling, as a sheet to fill in and give to `label`
+    #[arg(long, value_name = "N")]
+    to_label: Option<usize>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum ExportFormat {
     Csv,
     #[value(alias = "ndjson")]
@@ -49,116 +47,70 @@ enum ExportFormat {
     Table,
 }
 
-pub async fn run(context: &Context, args: Args) -> Result<()> {
-    let [since, until] = [args.since, args.until].map(|day| day.map(|day| day.to_string()));
-    let filter = Filter {
-        verdicts: args.verdict,
-        item: args.item,
-        since,
-        until,
-        ..Filter::default()
-    };
-    let path = args
-        .file
-        .or(args.output)
-        .filter(|path| path.as_os_str() != "-");
-    let format = match (args.format, path.as_ref().and_then(|path| path.extension())) {
-        (Some(format), _) => format,
-        (None, None) => ExportFormat::Csv,
-        (None, Some(extension)) => clap::ValueEnum::from_str(&extension.to_string_lossy(), true)
-            .map_err(|_| {
-                anyhow::anyhow!("name the file .csv, .jsonl or .xlsx, or give --format")
-            })?,
-    };
-    let mut store = context.store().await?;
-    match path {
-        Some(path) => {
-            write_file(context.not_the_database(&path)?, async |file| {
-                write(&mut store, &filter, format, file).await
-            })
-            .await
-        }
-        None => {
-            ensure!(
-                !matches!(format, ExportFormat::Xlsx) || !std::io::stdout().is_terminal(),
-                "name a file to write the workbook to"
-            );
-            write(&mut store, &filter, format, std::io::stdout()).await
-        }
+impl ExportFormat {
+    fn of(path: Option<&Path>) -> Result<Self> {
+        let Some(extension) = path.and_then(Path::extension) else {
+            return Ok(Self::Csv);
+        };
+        Self::from_str(&extension.to_string_lossy(), true)
+            .ok()
+            .context("name the file .csv, .jsonl or .xlsx, or give --format")
     }
+}
+
+pub async fn run(context: &Context, args: Args) -> Result<()> {
+    let path = args.file.or(args.output).filter(|path| path != "-");
+    let format = match args.format {
+        Some(format) => format,
+        None => ExportFormat::of(path.as_deref())?,
+    };
+    let store = &mut context.store().await?;
+    let mut filter = args.choice.resolve(store).await?;
+    filter.verdicts = args.verdict;
+    let listing = match args.to_label {
+        Some(count) => Listing::ToLabel(&store.queue_for_ruling(&filter, count).await?),
+        None => Listing::Results(&filter),
+    };
+    let Some(path) = path else {
+        ensure!(
+            format != ExportFormat::Xlsx || !std::io::stdout().is_terminal(),
+            "name a file to write the workbook to"
+        );
+        return write(store, &listing, format, std::io::stdout()).await;
+    };
+    write_file(context.not_the_database(&path)?, async |file| {
+        write(store, &listing, format, file).await
+    })
+    .await
 }
 
 async fn write(
     store: &mut Store,
-    filter: &Filter,
+    listing: &Listing<'_>,
     format: ExportFormat,
     out: impl Write + Send,
 ) -> Result<()> {
-    let (listing, mut out) = (
-        Listing::Results(filter),
-        BufWriter::with_capacity(1 << 16, out),
-    );
-    let format = match format {
-        ExportFormat::Xlsx => return write_workbook(store, &listing, out).await,
+    let lines = match format {
+        ExportFormat::Csv => return write_sheet(store, listing, SheetFormat::Csv, out).await,
+        ExportFormat::Xlsx => return write_sheet(store, listing, SheetFormat::Xlsx, out).await,
         ExportFormat::Jsonl => Format::Jsonl,
         ExportFormat::Table => Format::Table,
-        // Without the byte order mark Excel garbles accents.
-        ExportFormat::Csv => out.write_all("\u{feff}".as_bytes()).map(|()| Format::Csv)?,
     };
-    let columns = Columns::new(format, listing.columns(), &[7, 7, 14]);
-    columns.header(&mut out)?;
-    store
-        .list(&listing, |row| anyhow::Ok(columns.row(&row, &mut out)?))
-        .await?;
-    Ok(out.flush()?)
+    let columns = Columns::new(lines, listing.columns(), &TABLE_WIDTHS);
+    stream_listing(store, listing, None, columns, out).await
 }
 
-/// Text goes into string cells, which are never run as formulas.
-async fn write_workbook(
+async fn write_sheet(
     store: &mut Store,
     listing: &Listing<'_>,
-    mut out: impl Write + Send,
+    format: SheetFormat,
+    out: impl Write + Send,
 ) -> Result<()> {
-    let mut workbook = Workbook::new();
-    let sheet = workbook
-        .add_worksheet_with_constant_memory()?
-        .set_name("results")?
-        .set_freeze_panes(1, 0)?;
-    for (column, &name) in (0..).zip(listing.columns()) {
-        let width = if matches!(name, "text" | "reason") {
-            60
-        } else {
-            14
-        };
-        sheet.set_column_width(column, width)?.write_with_format(
-            0,
-            column,
-            name,
-            &rust_xlsxwriter::Format::new().set_bold(),
-        )?;
+    let mut sheet = Sheet::new(format, "results", listing.columns(), out)?;
+    if matches!(listing, Listing::ToLabel(_)) {
+        let labels = [Label::Fake, Label::Genuine].map(Label::as_str);
+        sheet.offer_choices(LABEL_COLUMN, &labels)?;
     }
-    let mut row = 0;
-    let add = |cells: Vec<Cell>| {
-        row += 1;
-        ensure!(
-            row < SHEET_ROWS,
-            "a sheet holds {} reviews at most; narrow the export, or write CSV",
-            SHEET_ROWS - 1
-        );
-        for (column, cell) in (0..).zip(cells) {
-            match cell {
-                Cell::Null => continue,
-                Cell::Integer(number) => sheet.write_number(row, column, number as f64)?,
-                Cell::Real(number) => sheet.write_number(row, column, number)?,
-                Cell::Text(text) => {
-                    sheet.write_string(row, column, crate::text::shortened(&text, CELL_CHARS))?
-                }
-            };
-        }
-        Ok(())
-    };
-    store.list(listing, add).await?;
-    sheet.autofilter(0, 0, row, listing.columns().len() as u16 - 1)?;
-    workbook.save_to_writer(&mut out)?;
-    Ok(out.flush()?)
+    store.list(listing, None, |row| sheet.row(&row)).await?;
+    sheet.finish()
 }

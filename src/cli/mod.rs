@@ -1,21 +1,26 @@
 //! The command line: one file for each command, and the only code that prints.
 
 mod backup;
+mod changes;
 mod evaluate;
 mod explain;
 mod export;
+mod filter;
 mod forget;
 mod input;
 mod inspect;
 mod label;
+mod listings;
 mod logging;
 mod manual;
 mod models;
 mod output;
 mod progress;
 mod report;
+mod review;
 mod run;
 mod score;
+mod sheet;
 mod status;
 mod train;
 
@@ -65,6 +70,16 @@ enum Command {
     Evaluate(evaluate::Args),
     /// Show the phrases and signals behind one verdict
     Explain(explain::Args),
+    /// List the businesses or products, the most concerning first
+    Items(listings::ItemsArgs),
+    /// List the attacks and boosts, the most striking first
+    Incidents(listings::IncidentsArgs),
+    /// List the authors, the most flagged first
+    Authors(listings::AuthorsArgs),
+    /// List what was flagged, cleared, edited or removed, and each new incident
+    Changes(changes::Args),
+    /// Rule on the reviews most worth it, one key each, and retrain
+    Review(review::Args),
     /// Rule on reviews yourself: `label 12 40 genuine`, or `label filled-in.xlsx`
     Label(label::Args),
     /// List the models, roll back, or move one between machines
@@ -245,6 +260,11 @@ async fn execute(
         Command::Inspect(args) => inspect::run(context, args).map(success),
         Command::Evaluate(args) => evaluate::run(context, args).await.map(success),
         Command::Explain(args) => explain::run(context, args).await.map(success),
+        Command::Items(args) => listings::items(context, args).await.map(success),
+        Command::Incidents(args) => listings::incidents(context, args).await.map(success),
+        Command::Authors(args) => listings::authors(context, args).await.map(success),
+        Command::Changes(args) => changes::run(context, args).await.map(success),
+        Command::Review(args) => review::run(context, args).await.map(success),
         Command::Label(args) => label::run(context, args).await.map(success),
         Command::Models(args) => models::run(context, args).await.map(success),
         Command::Terms(args) => models::terms(context, args).await.map(success),

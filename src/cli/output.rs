@@ -1,11 +1,23 @@
 //! Listings as a table, CSV or JSON Lines. In each, users' text stays text.
 
-use std::io::{self, Write};
+use std::fs::Permissions;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use console::{Alignment, measure_text_width, pad_str};
+use serde::Serializer;
+use tempfile::NamedTempFile;
 
-use crate::store::Cell;
+use super::sheet::csv_row;
+use crate::store::{Cell, Listing, Store};
 use crate::text::one_line;
+
+pub const BUFFER_BYTES: usize = 1 << 16;
+/// A longer cell pushes the rest of its own row aside, and no other.
+const WIDEST_COLUMN: usize = 60;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -62,25 +74,6 @@ fn shown(cell: &Cell) -> String {
     }
 }
 
-/// A spreadsheet runs a cell that starts like a formula, and an apostrophe in front stops it.
-fn inert(cell: &Cell) -> String {
-    match cell {
-        Cell::Text(text) => {
-            let formula = text
-                .trim_start()
-                .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-                || text.starts_with(['\t', '\r']);
-            format!(
-                "{}{}",
-                if formula { "'" } else { "" },
-                crate::text::printable(text)
-            )
-        }
-        Cell::Real(number) => number.to_string(),
-        other => shown(other),
-    }
-}
-
 /// Formats rows into bytes. It holds no state, so batches can be formatted in parallel.
 #[derive(Clone)]
 pub struct Columns {
@@ -92,121 +85,106 @@ pub struct Columns {
 impl Columns {
     /// A table's columns are at least as wide as their names and as `widths`.
     pub fn new(format: Format, names: &[&'static str], widths: &[usize]) -> Self {
-        let width =
-            |(at, name): (usize, &&str)| name.len().max(widths.get(at).copied().unwrap_or(0));
+        let asked = widths.iter().copied().chain(std::iter::repeat(0));
+        let widths = names.iter().zip(asked);
         Self {
             format,
             names: names.to_vec(),
-            widths: names.iter().enumerate().map(width).collect(),
+            widths: widths.map(|(name, asked)| name.len().max(asked)).collect(),
         }
     }
 
-    pub fn header(&self, out: &mut impl Write) -> io::Result<()> {
-        let names: Vec<Cell> = self.names.iter().map(|&name| name.into()).collect();
-        if self.format == Format::Jsonl {
-            Ok(())
-        } else {
-            self.row(&names, out)
+    /// With a table's columns as wide as these rows need.
+    pub fn fitted(format: Format, names: &[&'static str], rows: &[Vec<Cell>]) -> Self {
+        let mut widths = vec![0; names.len()];
+        for row in rows {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = measure_text_width(&shown(cell)).clamp(*width, WIDEST_COLUMN);
+            }
         }
+        Self::new(format, names, &widths)
+    }
+
+    pub fn header(&self, out: &mut impl Write) -> io::Result<()> {
+        if self.format == Format::Jsonl {
+            return Ok(());
+        }
+        let names: Vec<Cell> = self.names.iter().map(|&name| name.into()).collect();
+        self.row(&names, out)
     }
 
     pub fn row(&self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
         match self.format {
-            Format::Table => {
-                let padded = cells
-                    .iter()
-                    .zip(&self.widths)
-                    .map(|(cell, &width)| format!("{:width$}", shown(cell)));
-                writeln!(out, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())
-            }
-            Format::Csv => {
-                // Every text is quoted: an Excel that splits at semicolons would otherwise start a new cell inside one.
-                let field = |cell: &Cell| match (cell, inert(cell)) {
-                    (Cell::Text(_), text)
-                        if !text
-                            .bytes()
-                            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') =>
-                    {
-                        format!("\"{}\"", text.replace('"', "\"\""))
-                    }
-                    (_, plain) => plain,
-                };
-                writeln!(
-                    out,
-                    "{}",
-                    cells.iter().map(field).collect::<Vec<_>>().join(",")
-                )
-            }
-            Format::Jsonl => {
-                for (at, (name, cell)) in self.names.iter().zip(cells).enumerate() {
-                    [if at == 0 { "{\"" } else { ",\"" }, name, "\":"]
-                        .iter()
-                        .try_for_each(|part| out.write_all(part.as_bytes()))?;
-                    serde_json::to_writer(&mut *out, cell)?;
-                }
-                out.write_all(b"}\n")
-            }
+            Format::Table => self.table_row(cells, out),
+            Format::Csv => csv_row(cells, out),
+            Format::Jsonl => self.json_row(cells, out),
         }
+    }
+
+    fn table_row(&self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
+        let mut line = String::new();
+        for (cell, &width) in cells.iter().zip(&self.widths) {
+            line += &pad_str(&shown(cell), width, Alignment::Left, None);
+            line += "  ";
+        }
+        writeln!(out, "{}", line.trim_end())
+    }
+
+    fn json_row(&self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
+        let mut json = serde_json::Serializer::new(&mut *out);
+        json.collect_map(self.names.iter().zip(cells))?;
+        out.write_all(b"\n")
     }
 }
 
 /// Prints a short listing, with a table's columns fitted to it.
 pub fn print(format: Format, names: &[&'static str], rows: &[Vec<Cell>]) -> io::Result<()> {
-    let widest = |at: usize| {
-        rows.iter()
-            .map(|row| shown(&row[at]).chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(60)
-    };
-    let columns = Columns::new(
-        format,
-        names,
-        &(0..names.len()).map(widest).collect::<Vec<_>>(),
-    );
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let columns = Columns::fitted(format, names, rows);
+    let mut out = BufWriter::new(io::stdout().lock());
     columns.header(&mut out)?;
-    rows.iter().try_for_each(|row| columns.row(row, &mut out))?;
+    for row in rows {
+        columns.row(row, &mut out)?;
+    }
     out.flush()
 }
 
-pub async fn print_listing(
-    store: &mut crate::store::Store,
-    listing: crate::store::Listing<'_>,
-    format: Format,
-) -> anyhow::Result<()> {
-    let mut rows = Vec::new();
-    let keep = |row| {
-        rows.push(row);
-        anyhow::Ok(())
-    };
-    store.list(&listing, keep).await?;
+pub async fn print_listing(store: &mut Store, listing: Listing<'_>, format: Format) -> Result<()> {
+    let rows = store.rows(&listing, None).await?;
     Ok(print(format, listing.columns(), &rows)?)
+}
+
+/// Writes a listing of any length, row by row.
+pub async fn stream_listing(
+    store: &mut Store,
+    listing: &Listing<'_>,
+    limit: Option<u32>,
+    columns: Columns,
+    out: impl Write,
+) -> Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    columns.header(&mut out)?;
+    let write = |row: Vec<Cell>| anyhow::Ok(columns.row(&row, &mut out)?);
+    store.list(listing, limit, write).await?;
+    Ok(out.flush()?)
 }
 
 /// Writes a file whole or not at all.
 pub async fn write_file(
-    path: &std::path::Path,
-    write: impl AsyncFnOnce(&mut tempfile::NamedTempFile) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    use anyhow::Context;
-    use std::os::unix::fs::PermissionsExt;
+    path: &Path,
+    write: impl AsyncFnOnce(&mut NamedTempFile) -> Result<()>,
+) -> Result<()> {
     let attempt = async {
-        anyhow::ensure!(
+        ensure!(
             path.metadata().ok().is_none_or(|found| found.is_file()),
             "it is not a regular file"
         );
-        let folder = path
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty())
-            .unwrap_or(".".as_ref());
         let mut file = tempfile::Builder::new()
-            .permissions(std::fs::Permissions::from_mode(0o640))
-            .tempfile_in(folder)?;
+            .permissions(Permissions::from_mode(0o640))
+            .tempfile_in(std::path::absolute(path)?.with_file_name(""))?;
         write(&mut file).await?;
         file.as_file().sync_all()?;
         file.persist(path)?;
-        anyhow::Ok(())
+        Ok(())
     };
     attempt
         .await

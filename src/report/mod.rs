@@ -67,10 +67,10 @@ impl Report {
     ) -> Result<Option<Self>> {
         store.snapshot().await?;
         let edition = Edition::load(Some(store), settings).await?;
-        let filter = Filter {
-            item: item.clone(),
-            ..Filter::default()
-        };
+        let mut filter = Filter::default();
+        if let Some(name) = &item {
+            filter.items = Some(store.items_called(name).await?);
+        }
         let months = store.months(&filter).await?;
         if months.is_empty() && item.is_some() {
             return Ok(None);

@@ -65,7 +65,7 @@ impl Store {
         let sql = "SELECT substr(posted, 1, 7) AS month, count(*) AS reviews, sum(verdict = 'likely_fake') AS likely_fake, \
             sum(verdict = 'suspicious') AS suspicious, sum(verdict = 'unscored') AS unscored, count(label) AS labelled, \
             sum(label IS 'fake') AS labelled_fake FROM results WHERE {} GROUP BY 1 ORDER BY 1";
-        self.filtered(sql, filter).await
+        self.rows_where(sql, filter.on_results()).await
     }
 
     /// Ranked by a cautious estimate of the flagged share, so that one flag among two reviews does not come first.
@@ -77,7 +77,7 @@ impl Store {
         let sql = format!(
             "SELECT * FROM items WHERE {{}} ORDER BY (likely_fake + 0.2 * suspicious) / (reviews + 20) DESC, item LIMIT {count}"
         );
-        self.filtered(&sql, filter).await
+        self.rows_where(&sql, filter.on_item_column("id")).await
     }
 
     pub async fn riskiest(&mut self, filter: &Filter, count: usize) -> Result<Vec<StoredReview>> {
@@ -99,7 +99,7 @@ impl Store {
         copies: usize,
     ) -> Result<(Vec<Campaign>, usize)> {
         let sql = "SELECT campaign FROM results WHERE {} AND campaign IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1";
-        let ids: Vec<(u32,)> = self.filtered(sql, filter).await?;
+        let ids: Vec<(u32,)> = self.rows_where(sql, filter.on_results()).await?;
         let mut campaigns = Vec::new();
         for (id,) in ids.iter().take(count) {
             let query = sqlx::query_as("SELECT * FROM campaigns WHERE id = ?").bind(id);
@@ -119,7 +119,10 @@ impl Store {
         filter: &Filter,
     ) -> Result<Vec<StoredReview>> {
         let mut reviews = Vec::new();
-        for (id,) in self.filtered::<(u32,)>(select_ids, filter).await? {
+        for (id,) in self
+            .rows_where::<(u32,)>(select_ids, filter.on_results())
+            .await?
+        {
             reviews.extend(self.review(ReviewId(id)).await?);
         }
         Ok(reviews)

@@ -4,7 +4,114 @@ use futures_util::TryStreamExt;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, TypeInfo, ValueRef};
 
+use super::filter::Condition;
+use super::meta::to_json;
 use super::{Filter, Result, Store, StoreError};
+use crate::review::ReviewId;
+
+/// An order of `items`: the most concerning first.
+pub(super) const BY_CONCERN: &str =
+    "concern = 'high' DESC, concern = 'some' DESC, fake_share DESC, id";
+
+/// Programs read exports by position, so new columns go at the end.
+const RESULTS: &[&str] = &[
+    "id",
+    "label",
+    "verdict",
+    "risk",
+    "reason",
+    "text_score",
+    "item",
+    "author",
+    "posted",
+    "rating",
+    "title",
+    "text",
+    "site",
+    "url",
+    "source_id",
+    "file",
+    "record",
+    "campaign",
+    "model",
+    "verified",
+    "author_reviews",
+    "ingested",
+    "item_id",
+    "author_id",
+    "incident",
+    "edited",
+    "removed",
+    "teaching",
+];
+const TO_LABEL: &[&str] = &[
+    "id", "label", "text", "title", "rating", "item", "author", "posted", "verdict", "risk",
+    "reason", "url",
+];
+const RISKIEST: &[&str] = &["id", "verdict", "risk", "item", "reason"];
+const MODELS: &[&str] = &[
+    "id",
+    "trained",
+    "kind",
+    "state",
+    "known_fake",
+    "known_genuine",
+    "unlabelled",
+    "reliably_fake",
+    "reliably_genuine",
+    "spies_accused",
+    "accuracy",
+    "auc",
+    "reason",
+];
+const ITEMS: &[&str] = &[
+    "id",
+    "item",
+    "concern",
+    "reviews",
+    "likely_fake",
+    "suspicious",
+    "incidents",
+    "rating",
+    "adjusted_rating",
+    "reason",
+    "fake_share",
+    "likely_fake_share",
+    "suspicious_share",
+    "flagged_praise",
+    "flagged_attacks",
+    "site",
+    "source_id",
+];
+const INCIDENTS: &[&str] = &[
+    "id",
+    "item",
+    "kind",
+    "first_posted",
+    "last_posted",
+    "summary",
+    "item_id",
+    "reviews",
+    "expected",
+    "new_authors",
+    "rating_before",
+    "rating_after",
+    "surprise",
+    "teaching",
+];
+const AUTHORS: &[&str] = &[
+    "author",
+    "site",
+    "reviews",
+    "items",
+    "likely_fake",
+    "suspicious",
+    "risk",
+    "first_posted",
+    "last_posted",
+    "author_id",
+];
+const EVENTS: &[&str] = &["id", "at", "kind", "review_id", "item_id", "item", "detail"];
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[serde(untagged)]
@@ -15,71 +122,112 @@ pub enum Cell {
     Text(String),
 }
 
+/// An empty list of concerns or kinds allows all of them.
 pub enum Listing<'a> {
     Results(&'a Filter),
+    /// These reviews in this order, with what it takes to rule on them.
+    ToLabel(&'a [ReviewId]),
     /// The unlabelled reviews of these files that have the highest risk.
     Riskiest(&'a [String], u32),
     Models,
+    Items {
+        filter: &'a Filter,
+        concerns: &'a [String],
+    },
+    Incidents {
+        filter: &'a Filter,
+        kinds: &'a [String],
+    },
+    Authors {
+        site: Option<&'a str>,
+        min_reviews: u32,
+    },
+    /// Those with an id above `after` and no higher than `up_to`.
+    Events {
+        filter: &'a Filter,
+        kinds: &'a [String],
+        after: i64,
+        up_to: i64,
+    },
+}
+
+/// The parts of a listing's query.
+struct Source {
+    from: String,
+    condition: Condition,
+    order: &'static str,
 }
 
 impl Listing<'_> {
     pub fn columns(&self) -> &'static [&'static str] {
         match self {
-            Self::Results(_) => &[
-                "id",
-                "label",
-                "verdict",
-                "risk",
-                "reason",
-                "text_score",
-                "item",
-                "author",
-                "posted",
-                "rating",
-                "title",
-                "text",
-                "site",
-                "url",
-                "source_id",
-                "file",
-                "record",
-                "campaign",
-                "model",
-            ],
-            Self::Riskiest(..) => &["id", "verdict", "risk", "item", "reason"],
-            Self::Models => &[
-                "id",
-                "trained",
-                "kind",
-                "state",
-                "known_fake",
-                "known_genuine",
-                "unlabelled",
-                "reliably_fake",
-                "reliably_genuine",
-                "spies_accused",
-                "accuracy",
-                "auc",
-                "reason",
-            ],
+            Self::Results(_) => RESULTS,
+            Self::ToLabel(_) => TO_LABEL,
+            Self::Riskiest(..) => RISKIEST,
+            Self::Models => MODELS,
+            Self::Items { .. } => ITEMS,
+            Self::Incidents { .. } => INCIDENTS,
+            Self::Authors { .. } => AUTHORS,
+            Self::Events { .. } => EVENTS,
         }
     }
 
-    /// What follows `FROM`, and the values to bind in it.
-    fn source(&self) -> (String, Vec<String>) {
-        match self {
-            Self::Results(filter) => {
-                let (condition, values) = filter.condition();
-                (format!("results WHERE {condition} ORDER BY id"), values)
-            }
-            Self::Riskiest(files, count) => (
-                format!(
-                    "(SELECT id, verdict, risk, item, substr(reason, 1, 110) || substr('…', 1, length(reason) > 110) AS reason \
-                    FROM results WHERE label IS NULL AND file IN (SELECT value FROM json_each(?)) ORDER BY risk DESC LIMIT {count})"
+    fn source(&self) -> Source {
+        let all = Condition::default();
+        match *self {
+            Self::Results(filter) => Source {
+                from: "results".into(),
+                condition: filter.on_results(),
+                order: "id",
+            },
+            Self::ToLabel(reviews) => Source {
+                from: format!(
+                    "(SELECT key AS place, value AS chosen FROM json_each('{}')) CROSS JOIN results",
+                    to_json(&reviews)
                 ),
-                vec![super::meta::to_json(files)],
-            ),
-            Self::Models => ("models ORDER BY id".into(), Vec::new()),
+                condition: all.and("id = chosen"),
+                order: "place",
+            },
+            Self::Riskiest(files, _) => Source {
+                from: "(SELECT id, verdict, risk, item, label, file, \
+                       substr(reason, 1, 110) || substr('…', 1, length(reason) > 110) AS reason FROM results)"
+                    .into(),
+                condition: all.and("label IS NULL").and_among("file", files),
+                order: "risk DESC",
+            },
+            Self::Models => Source {
+                from: "models".into(),
+                condition: all,
+                order: "id",
+            },
+            Self::Items { filter, concerns } => Source {
+                from: filter.items_view().into(),
+                condition: filter.on_item_column("id").and_among("concern", concerns),
+                order: BY_CONCERN,
+            },
+            Self::Incidents { filter, kinds } => Source {
+                from: "incidents".into(),
+                condition: filter.on_incidents().and_among("kind", kinds),
+                order: "surprise DESC, id",
+            },
+            Self::Authors { site, min_reviews } => Source {
+                from: "authors".into(),
+                condition: all
+                    .and(format!("reviews >= {min_reviews}"))
+                    .and_given("site = ? COLLATE NOCASE", site),
+                order: "likely_fake DESC, suspicious DESC, risk DESC, author",
+            },
+            Self::Events { filter, kinds, after, up_to } => Source {
+                from: "(SELECT *, (SELECT coalesce(i.name, s.path) FROM item_list i \
+                       LEFT JOIN sources s ON s.id = i.source WHERE i.id = item_id) AS item FROM events)"
+                    .into(),
+                condition: filter
+                    .on_item_column("item_id")
+                    .and(format!("id > {after} AND id <= {up_to}"))
+                    .and_among("kind", kinds)
+                    .and_given("at >= ?", filter.since),
+                order: "id",
+            },
         }
     }
 }
@@ -99,21 +247,55 @@ impl Store {
     pub async fn list<E: From<StoreError>>(
         &mut self,
         listing: &Listing<'_>,
+        limit: Option<u32>,
         mut each: impl FnMut(Vec<Cell>) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let (source, values) = listing.source();
-        let sql = AssertSqlSafe(format!(
-            "SELECT {} FROM {source}",
-            listing.columns().join(", ")
-        ));
-        let mut rows = values
-            .into_iter()
-            .fold(sqlx::query(sql), |query, value| query.bind(value))
-            .fetch(self.db().await?);
+        let Source {
+            from,
+            condition,
+            order,
+        } = listing.source();
+        let limit = match listing {
+            Listing::Riskiest(_, count) => Some(*count),
+            _ => limit,
+        };
+        let sql = format!(
+            "SELECT {} FROM {from} WHERE {} ORDER BY {order} LIMIT {}",
+            listing.columns().join(", "),
+            condition.sql(),
+            limit.map_or(-1, i64::from),
+        );
+        // Numbers are written into these statements, so there is no use in keeping them.
+        let mut query = sqlx::query(AssertSqlSafe(sql)).persistent(false);
+        for value in condition.values {
+            query = query.bind(value);
+        }
+        let mut rows = query.fetch(self.db().await?);
         while let Some(row) = rows.try_next().await.map_err(StoreError::from)? {
-            let cells: Result<Vec<Cell>> = (0..row.len()).map(|at| Ok(cell(&row, at)?)).collect();
-            each(cells?)?;
+            let cells: sqlx::Result<_> = (0..row.len()).map(|at| cell(&row, at)).collect();
+            each(cells.map_err(StoreError::from)?)?;
         }
         Ok(())
+    }
+
+    /// The rows of a short listing. The read has ended by the time they are returned.
+    pub async fn rows(
+        &mut self,
+        listing: &Listing<'_>,
+        limit: Option<u32>,
+    ) -> Result<Vec<Vec<Cell>>> {
+        let mut rows = Vec::new();
+        let keep = |row| {
+            rows.push(row);
+            Ok::<_, StoreError>(())
+        };
+        self.list(listing, limit, keep).await?;
+        Ok(rows)
+    }
+
+    /// Zero if nothing has happened yet.
+    pub async fn last_event(&mut self) -> Result<i64> {
+        let sql = "SELECT coalesce(max(id), 0) FROM event_log";
+        Ok(sqlx::query_scalar(sql).fetch_one(self.db().await?).await?)
     }
 }
