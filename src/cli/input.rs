@@ -22,18 +22,22 @@ pub fn open(path: &Path) -> Result<Input> {
 }
 
 /// Patterns and label folders apply to a file in the inbox by its path there, and to any other by its name.
-pub fn plan(context: &Context, path: &Path) -> Plan {
-    let inside = || {
+pub fn name_for_rules(context: &Context, path: &Path) -> PathBuf {
+    let under_inbox = || {
+        let inbox = context.folder.inbox().canonicalize().ok()?;
         Some(
             path.canonicalize()
                 .ok()?
-                .strip_prefix(context.folder.inbox().canonicalize().ok()?)
+                .strip_prefix(inbox)
                 .ok()?
                 .to_owned(),
         )
     };
-    let name: PathBuf = inside().unwrap_or_else(|| path.file_name().unwrap_or_default().into());
-    crate::ingest::plan(&context.settings.files, &name)
+    under_inbox().unwrap_or_else(|| path.file_name().unwrap_or_default().into())
+}
+
+pub fn plan(context: &Context, path: &Path) -> Plan {
+    crate::ingest::plan(&context.settings.files, &name_for_rules(context, path))
 }
 
 /// Folds every entry into a state, starting again with a new one if a late row calls for a reread.

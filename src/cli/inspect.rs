@@ -1,15 +1,22 @@
 //! `inspect`: how a file would be read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::output::{self, Format, say};
 use super::{Context, input};
-use crate::formats::{Description, Entry};
+use crate::formats::{Description, Entry, Role, Summary};
 use crate::review::Review;
 use crate::store::Cell;
 use crate::text::{one_line, shortened};
+
+const COLUMNS: &[&str] = &[
+    "record", "item", "author", "posted", "rating", "label", "title", "text",
+];
+/// In a table, names and texts are cut to so many characters.
+const NAME_WIDTH: usize = 24;
+const TEXT_WIDTH: usize = 60;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,104 +33,106 @@ pub struct Args {
 #[derive(Default)]
 struct Seen {
     reviews: u64,
-    first: Vec<(u64, Review)>,
     skipped: u64,
-    causes: Vec<(u64, String)>,
+    /// The first reviews, and why the first of the other records were skipped.
+    rows: Vec<Vec<Cell>>,
+    causes: Vec<String>,
+}
+
+impl Seen {
+    fn add(&mut self, entry: Entry, args: &Args) {
+        match entry.outcome {
+            Ok(review) => {
+                self.reviews += 1;
+                if self.rows.len() < args.limit {
+                    self.rows.push(row(entry.record, review, args.format));
+                }
+            }
+            Err(cause) => {
+                self.skipped += 1;
+                if self.causes.len() < args.limit {
+                    self.causes
+                        .push(format!("record {}: {cause}", entry.record));
+                }
+            }
+        }
+    }
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let note = |seen: &mut Seen,
-                Entry {
-                    record, outcome, ..
-                }| match outcome {
-        Ok(review) => {
-            seen.reviews += 1;
-            seen.first
-                .extend((seen.first.len() < args.limit).then_some((record, review)));
-        }
-        Err(cause) => {
-            seen.skipped += 1;
-            seen.causes
-                .extend((seen.causes.len() < args.limit).then_some((record, cause)));
-        }
-    };
-    let (seen, summary) = input::fold(&args.file, input::plan(context, &args.file), note)?;
-    let remarks = summary
-        .damage
-        .iter()
-        .chain(&summary.notes)
-        .map(|remark| one_line(remark));
+    let plan = input::plan(context, &args.file);
+    let (seen, summary) = input::fold(&args.file, plan, |seen: &mut Seen, entry| {
+        seen.add(entry, &args)
+    })?;
+    let remarks = summary.damage.iter().chain(&summary.notes);
     if args.format == Format::Table {
         summary.tables.iter().try_for_each(describe)?;
         say!("{} reviews, {} records skipped", seen.reviews, seen.skipped);
-        for line in seen
-            .causes
-            .iter()
-            .map(|(record, cause)| format!("record {record}: {cause}"))
-            .chain(remarks)
-        {
-            say!("  {}", one_line(&line));
+        for line in seen.causes.iter().chain(remarks) {
+            say!("  {}", one_line(line));
         }
+        suggest_settings(&input::name_for_rules(context, &args.file), &summary)?;
         say!("");
     } else {
-        remarks.for_each(|remark| eprintln!("shillwatch: {remark}"));
+        remarks.for_each(|remark| eprintln!("shillwatch: {}", one_line(remark)));
     }
-    let row = |(record, review): (u64, Review)| -> Vec<Cell> {
-        let brief = |text: Option<String>, limit| {
-            text.map(|text| {
-                if args.format == Format::Table {
-                    shortened(&text, limit).into()
-                } else {
-                    text
-                }
-            })
-        };
-        let (posted, rating) = (
-            review.posted.map(|posted| posted.to_string()),
-            review.rating.map_or(Cell::Null, Cell::Real),
-        );
-        let label = review.label.map(|label| label.as_str());
-        let [item, author, title] =
-            [review.item, review.author, review.title].map(|name| brief(name, 24).into());
-        vec![
-            record.into(),
-            item,
-            author,
-            posted.into(),
-            rating,
-            label.into(),
-            title,
-            brief(review.text, 60).into(),
-        ]
+    Ok(output::print(args.format, COLUMNS, &seen.rows)?)
+}
+
+fn row(record: u64, review: Review, format: Format) -> Vec<Cell> {
+    let brief = |text: Option<String>, width| match text {
+        Some(text) if format == Format::Table => Some(shortened(&text, width).into_owned()),
+        whole => whole,
     };
-    let names = &[
-        "record", "item", "author", "posted", "rating", "label", "title", "text",
-    ];
-    Ok(output::print(
-        args.format,
-        names,
-        &seen.first.into_iter().map(row).collect::<Vec<_>>(),
-    )?)
+    vec![
+        record.into(),
+        brief(review.item, NAME_WIDTH).into(),
+        brief(review.author, NAME_WIDTH).into(),
+        review.posted.map(|posted| posted.to_string()).into(),
+        review.rating.map_or(Cell::Null, Cell::Real),
+        review.label.map(|label| label.as_str()).into(),
+        brief(review.title, NAME_WIDTH).into(),
+        brief(review.text, TEXT_WIDTH).into(),
+    ]
 }
 
 fn describe(table: &Description) -> Result<()> {
     say!("{}", one_line(&table.format));
-    for (role, choice) in &table.choices {
+    for (role, fields) in &table.roles {
+        let mut parts = vec![fields.alternatives.join(", or ")];
+        parts.extend(fields.additions.iter().cloned());
+        parts.retain(|part| !part.is_empty());
         say!(
-            "  {:<15} {:<32} {}",
-            role.key(),
-            one_line(&choice.fields.join(", or ")),
-            choice.why
+            "  {role:<15} {:<32} {}",
+            one_line(&parts.join(" + ")),
+            fields.basis
         );
     }
     if let Some(scale) = table
         .rating_scale
-        .filter(|_| table.choices.contains_key(&crate::formats::Role::Rating))
+        .filter(|_| table.roles.contains_key(&Role::Rating))
     {
-        say!("  ratings are out of {scale}, unless a value states its own scale");
+        say!("  ratings are out of {scale}, unless a record states its own scale");
+    }
+    for (site, scale) in &table.site_scales {
+        say!("  ratings on {} are out of {scale}", one_line(site));
     }
     if let Some(order) = table.date_order {
-        say!("  dates are {}", order.words());
+        say!("  dates are {order}");
+    }
+    Ok(())
+}
+
+fn suggest_settings(name: &Path, summary: &Summary) -> Result<()> {
+    if summary.settings.is_empty() {
+        return Ok(());
+    }
+    // A JSON string is a TOML string.
+    let pattern = serde_json::Value::from(globset::escape(&name.to_string_lossy()));
+    say!("\nTo settle this, check these values and add them to the settings:\n\n[[files]]");
+    say!("path = {}", one_line(&pattern.to_string()));
+    for line in &summary.settings {
+        say!("{}", one_line(line));
     }
     Ok(())
 }

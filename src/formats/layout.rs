@@ -1,349 +1,300 @@
 //! The choices made for one table, and how a record becomes a review under them.
 
-use std::collections::BTreeMap;
-use std::hash::BuildHasher;
-
-use super::clean::{clean_author, clean_name, clean_text, clean_title};
-use super::dates::{self, DateOrder};
-use super::names::TRANSLATED;
+use super::conventions::{Dates, Scale, Scales};
+use super::description::Description;
+use super::doubt::{Doubt, Doubts};
 use super::record::Record;
-use super::resolve::Column;
-use super::{Labelling, Plan, ReadError, Role, Witness, ids, ratings};
+use super::roles::{self, Choices, Meaning, Role};
+use super::values::clean::{clean_author, clean_name, clean_text, clean_title, without_nuls};
+use super::values::{dates, ids, kinds, ratings};
+use super::{Labelling, Plan, ReadError, Witness};
 use crate::review::{Label, Posted, Provenance, Review};
 use crate::text::shortened;
 
-#[derive(Clone, Debug)]
-pub struct Choice {
-    pub(super) columns: Vec<usize>,
-    /// The first that a record has is used.
-    pub fields: Vec<String>,
-    pub why: &'static str,
-}
-
-/// What `inspect` shows.
-#[derive(Clone, Debug, Default)]
-pub struct Description {
-    pub format: String,
-    pub choices: BTreeMap<Role, Choice>,
-    /// `None` where the values do not settle it.
-    pub rating_scale: Option<f64>,
-    pub date_order: Option<DateOrder>,
-}
-
 pub struct Layout {
     pub description: Description,
-    columns: [Vec<usize>; Role::ALL.len()],
-    /// Values in the file prove both orders, so no ambiguous one can be read.
-    mixed_dates: bool,
-    url_is_own: bool,
-    provenance: Provenance,
-}
-
-/// What was met while reading that the user should hear of.
-#[derive(Default)]
-pub struct Doubts {
-    ambiguous_date: Option<String>,
-    ambiguous_rating: Option<String>,
-    unknown_label: Option<String>,
-    pub invalid_bytes: bool,
-    /// A value that would have changed the choices, had it been in the sample.
-    pub contradiction: Option<Witness>,
-}
-
-impl Doubts {
-    pub fn notes(&self) -> Vec<String> {
-        let note = |value: &Option<String>, words: fn(&str) -> String| {
-            value.as_deref().map(|value| words(&shortened(value, 30)))
-        };
-        let notes = [
-            note(&self.ambiguous_date, |v| {
-                format!(
-                    "dates such as {v} could be day first or month first, so they are NULL; set `files.date_order`"
-                )
-            }),
-            note(&self.ambiguous_rating, |v| {
-                format!(
-                    "ratings such as {v} fit no one scale, so they are NULL; set `files.rating_scale`"
-                )
-            }),
-            note(&self.unknown_label, |v| {
-                format!(
-                    "the label \"{v}\" is unknown, so its reviews have none; set `files.fake_values` or `files.genuine_values`"
-                )
-            }),
-            self.invalid_bytes.then(|| {
-                "some bytes are not UTF-8 like the rest, and show as �; set `files.encoding`".into()
-            }),
-        ];
-        notes.into_iter().flatten().collect()
-    }
+    pub digest: u64,
+    /// For each role in order, the fields of which the first that a record has is used.
+    alternatives: Vec<Vec<usize>>,
+    /// The same for each part of the text.
+    text_parts: Vec<Vec<usize>>,
+    surname: Option<usize>,
+    scales: Scales,
+    dates: Dates,
+    urls_are_own: bool,
+    is_translated: bool,
 }
 
 impl Layout {
-    pub fn new(
-        choices: BTreeMap<Role, Choice>,
-        table: &[Column],
-        plan: &Plan,
-    ) -> Result<Self, ReadError> {
-        let columns = Role::ALL.map(|role| {
-            choices
-                .get(&role)
-                .map(|choice| choice.columns.clone())
+    pub fn new(format: String, choices: &Choices, plan: &Plan) -> Result<Self, ReadError> {
+        require_known_labels(choices, plan)?;
+        let choice = |role| choices.by_role.get(&role);
+        let alternatives = |role| {
+            choice(role)
+                .map(|choice| choice.alternatives.clone())
                 .unwrap_or_default()
-        });
-        let values = |role: Role| {
-            columns[role as usize]
-                .iter()
-                .flat_map(|&at| table[at].values.iter().copied())
         };
-        let first = |role: Role| columns[role as usize].first().map(|&at| &table[at]);
+        let additions = |role| {
+            choice(role)
+                .into_iter()
+                .flat_map(|choice| choice.additions.iter().copied())
+        };
+        let mut text_parts: Vec<Vec<usize>> =
+            additions(Role::Text).map(|field| vec![field]).collect();
+        text_parts.push(alternatives(Role::Text));
+        text_parts.sort();
+        text_parts.extend([alternatives(Role::Liked), alternatives(Role::Disliked)]);
+        text_parts.retain(|part| !part.is_empty());
 
-        let bare = values(Role::Rating)
-            .filter_map(ratings::parse)
-            .filter(|r| r.out_of.is_none())
-            .map(|r| r.value);
-        let named_scale = first(Role::Rating).and_then(|column| column.name.number);
-        let rating_scale = plan
-            .options
-            .rating_scale
-            .or_else(|| ratings::scale(bare, named_scale));
-        let mut proven: Vec<DateOrder> = values(Role::Date)
-            .filter_map(|value| dates::parse(value)?.proves())
-            .collect();
-        proven.dedup();
-        let date_order = plan
-            .options
-            .date_order
-            .or(proven.first().copied().filter(|_| proven.len() == 1));
-
-        if let Some(column) = first(Role::Label).filter(|column| !column.values.is_empty())
-            && column
-                .values
-                .iter()
-                .all(|value| plan.options.label(value).is_none())
-        {
-            return Err(ReadError::Unusable(format!(
-                "the field \"{}\" holds labels such as \"{}\", which could mean fake or genuine; set `files.fake_values` and `files.genuine_values`",
-                column.title,
-                shortened(column.values[0], 30)
-            )));
-        }
-        let provenance = Provenance {
-            translated: first(Role::Text).is_some_and(|column| column.name.has(TRANSLATED)),
-            ..Provenance::default()
-        };
-        let description = Description {
-            format: String::new(),
-            choices,
-            rating_scale,
-            date_order,
-        };
-        let url_is_own = first(Role::Url).is_some_and(|column| {
-            column.name.has(super::names::REVIEWS)
-                && column.values.len() > 1
-                && column.distinct() == column.values.len()
-        });
+        let scales = Scales::settle(choices, plan);
+        let dates = Dates::settle(choices, plan);
+        let urls_are_own = roles::urls_are_own(choices);
+        let description = Description::new(format, choices, &scales, &dates);
         Ok(Self {
-            url_is_own,
+            digest: description.digest(urls_are_own),
             description,
-            columns,
-            mixed_dates: proven.len() > 1,
-            provenance,
+            alternatives: Role::ALL.iter().map(alternatives).collect(),
+            text_parts,
+            surname: additions(Role::Author).next(),
+            scales,
+            dates,
+            urls_are_own,
+            is_translated: choices
+                .field(Role::Text)
+                .is_some_and(|text| text.name.has(Meaning::Translated)),
         })
     }
 
-    /// Differs whenever the same records would give other reviews.
-    pub fn digest(&self) -> u64 {
-        let Description {
-            format,
-            choices,
-            rating_scale,
-            date_order,
-        } = &self.description;
-        let fields: Vec<_> = choices
-            .iter()
-            .map(|(role, choice)| (role, &choice.fields))
-            .collect();
-        let choices = (format, fields, rating_scale.map(f64::to_bits), date_order);
-        foldhash::quality::FixedState::default().hash_one(choices)
+    /// True also of a role that a setting leaves empty.
+    pub fn has_settled(&self, role: Role) -> bool {
+        self.description.roles.contains_key(&role)
     }
+}
 
-    pub fn guessed_text(&self) -> bool {
-        self.description
-            .choices
-            .get(&Role::Text)
-            .is_some_and(|choice| choice.why == super::resolve::BY_PROSE)
-    }
-
-    pub fn fills(&self, role: Role) -> bool {
-        self.description.choices.contains_key(&role)
-    }
-
-    fn get<'r>(&self, role: Role, record: &'r Record) -> Option<&'r str> {
-        self.columns[role as usize]
-            .iter()
-            .find_map(|&at| record.get(at))
-    }
-
-    /// `folder_label` is from the record's folder inside an archive.
-    pub fn review(
-        &self,
-        record: &Record,
-        plan: &Plan,
-        folder_label: Option<Label>,
-        doubts: &mut Doubts,
-    ) -> Result<Review, String> {
-        let get = |role| self.get(role, record);
-        let (mut text, mut provenance) = (None::<String>, self.provenance);
-        for part in [Role::Text, Role::Liked, Role::Disliked]
-            .into_iter()
-            .filter_map(get)
-            .map(clean_text)
-        {
-            provenance.cut_off |= part.cut_off;
-            provenance.translated |= part.translated;
-            text = match text {
-                _ if part.text.is_empty() => text,
-                Some(before) if before.contains(&part.text) => Some(before),
-                Some(before) => Some(format!("{before}\n{}", part.text)),
-                None => Some(part.text),
-            };
+fn require_known_labels(choices: &Choices, plan: &Plan) -> Result<(), ReadError> {
+    let is_known = |value: &&str| plan.options.label(value).is_some();
+    match choices.field(Role::Label) {
+        Some(field) if !field.is_empty() && !field.values.iter().any(is_known) => {
+            Err(ReadError::Unusable(format!(
+                "the field \"{}\" holds labels such as \"{}\", which could mean fake or genuine; set `files.fake_values` and `files.genuine_values`",
+                field.title,
+                shortened(field.values[0], 30)
+            )))
         }
-        let rating = get(Role::Rating).and_then(ratings::parse);
+        _ => Ok(()),
+    }
+}
+
+/// Reads one record under a layout.
+pub struct RecordReader<'a> {
+    pub layout: &'a Layout,
+    pub record: &'a Record,
+    pub plan: &'a Plan,
+    /// From the record's folder inside an archive.
+    pub folder_label: Option<Label>,
+    pub doubts: &'a mut Doubts,
+    /// Set to a value that would have changed the layout, had it been in the sample.
+    pub witness: Option<Witness>,
+}
+
+impl<'a> RecordReader<'a> {
+    /// The review, or why the record is none.
+    pub fn review(&mut self) -> Result<Review, String> {
+        let mut provenance = Provenance {
+            translated: self.layout.is_translated,
+            ..Provenance::default()
+        };
+        let text = self.text(&mut provenance)?;
+        let rating = self.parsed(Role::Rating, ratings::parse);
         if text.is_none() && rating.is_none() {
             return Err("it has neither text nor a rating".into());
         }
-        let posted = self.posted(record, plan, doubts);
+        let posted = self.posted();
         provenance.before_chat_models = posted.is_some_and(Posted::is_before_chat_models);
-        let author_id = get(Role::AuthorId)
-            .and_then(ids::parse)
-            .map(|id| id.split('?').next().unwrap_or(id).to_owned());
-        let named =
-            self.fills(Role::Author) || author_id.as_ref().is_some_and(|id| id.contains('/'));
-        let id = |role| get(role).and_then(ids::parse).map(String::from);
+        let item_id = self
+            .id(Role::ItemId)
+            .map(|id| ids::owner_in_path(&id).map(String::from).unwrap_or(id));
+        let author_id = self.author_id();
+        let options = &self.plan.options;
+        let url = self
+            .get(Role::Url)
+            .map(|url| without_nuls(url).into_owned());
         Ok(Review {
-            source_id: id(Role::Id),
-            site: plan
-                .options
-                .site
-                .clone()
-                .or_else(|| get(Role::Site).and_then(clean_name)),
-            item: plan
-                .options
+            source_id: self.id(Role::Id),
+            site: options.site.clone().or_else(|| self.name(Role::Site)),
+            item: options
                 .item
                 .clone()
-                .or_else(|| get(Role::Item).and_then(clean_name))
-                .or_else(|| id(Role::ItemId)),
-            author: if named {
-                get(Role::Author).and_then(clean_author)
-            } else {
-                author_id.clone()
-            },
+                .or_else(|| self.name(Role::Item))
+                .or_else(|| item_id.clone()),
+            item_id,
+            item_parent: self.id(Role::ItemParent),
+            author: self.author(author_id.as_deref()),
             author_id,
-            item_id: id(Role::ItemId),
-            item_parent: id(Role::ItemParent),
-            url_is_own: self.url_is_own && get(Role::Url).is_some(),
             posted,
-            title: get(Role::Title).and_then(clean_title),
+            title: self.get(Role::Title).and_then(clean_title),
             text,
-            url: get(Role::Url).map(String::from),
-            rating: rating.and_then(|rating| self.stars(rating, plan, doubts)),
-            verified: get(Role::Verified).and_then(yes_or_no),
-            author_reviews: get(Role::AuthorReviews).and_then(first_count),
-            label: match plan.labelling {
-                Labelling::None => None,
-                Labelling::All(label) => Some(label),
-                Labelling::PerRecord => get(Role::Label).map_or(
-                    folder_label.filter(|_| !self.fills(Role::Label)),
-                    |value| {
-                        let label = plan.options.label(value);
-                        doubts.unknown_label = doubts
-                            .unknown_label
-                            .take()
-                            .or_else(|| label.is_none().then(|| value.into()));
-                        label
-                    },
-                ),
-            },
+            url_is_own: self.layout.urls_are_own && url.is_some(),
+            url,
+            rating: rating.and_then(|rating| self.stars(rating)),
+            verified: self.get(Role::Verified).and_then(kinds::yes_or_no),
+            author_reviews: self.get(Role::AuthorReviews).and_then(kinds::first_count),
+            label: self.label(),
             provenance,
         })
     }
 
-    fn witness(&self, role: Role, value: String) -> Option<Witness> {
-        Some((
-            self.description.choices.get(&role)?.fields.first()?.clone(),
-            value,
-        ))
+    fn first_of(&self, fields: &[usize]) -> Option<&'a str> {
+        fields.iter().find_map(|&field| self.record.get(field))
     }
 
-    fn stars(&self, rating: ratings::Spelled, plan: &Plan, doubts: &mut Doubts) -> Option<f64> {
-        let scale = rating.out_of.or(self.description.rating_scale);
-        let unsettles = match scale {
-            Some(scale) => {
-                rating.value > scale
-                    || (scale == 50.0 && rating.out_of.is_none() && rating.value % 5.0 != 0.0)
-            }
-            None => rating.value > 50.0,
-        };
-        // One stray large value has been weighed by then, and more of them would change nothing.
-        let weighed = rating.value > 10.0 && doubts.ambiguous_rating.is_some();
-        if unsettles && !weighed && plan.options.rating_scale.is_none() {
-            doubts.contradiction = self.witness(Role::Rating, rating.value.to_string());
-        }
-        let scale = scale.filter(|&scale| rating.value <= scale);
-        if scale.is_none() {
-            doubts
-                .ambiguous_rating
-                .get_or_insert_with(|| rating.value.to_string());
-        }
-        // No site lets a guest give nothing: zero is how scrapers write "no rating".
-        Some((rating.value * 5000.0 / scale?).round() / 1000.0).filter(|&stars| stars > 0.0)
+    fn get(&self, role: Role) -> Option<&'a str> {
+        self.first_of(&self.layout.alternatives[role as usize])
     }
 
-    fn posted(&self, record: &Record, plan: &Plan, doubts: &mut Doubts) -> Option<Posted> {
-        let number = |role| {
-            self.get(role, record)?
-                .parse::<f64>()
-                .ok()
-                .map(|number| number as i64)
-        };
-        let Some(value) = self.get(Role::Date, record) else {
-            let month = number(Role::Month)
-                .or_else(|| dates::month_named(self.get(Role::Month, record)?).map(i64::from));
-            return dates::from_parts(number(Role::Year)?, month?, number(Role::Day));
-        };
-        let (spelled, order) = (dates::parse(value)?, self.description.date_order);
-        if spelled.proves().is_some_and(|proven| Some(proven) != order)
-            && !self.mixed_dates
-            && plan.options.date_order.is_none()
+    fn name(&self, role: Role) -> Option<String> {
+        self.get(role).and_then(clean_name)
+    }
+
+    /// A value that `parse` can make nothing of is a doubt.
+    fn parsed<T>(&mut self, role: Role, parse: impl Fn(&'a str) -> Option<T>) -> Option<T> {
+        let value = self.get(role)?;
+        let parsed = parse(value);
+        if parsed.is_none() && !matches!(value, "0" | "0.0" | "-1") {
+            self.doubts.raise(Doubt::Unreadable {
+                role,
+                example: value.into(),
+            });
+        }
+        parsed
+    }
+
+    fn id(&mut self, role: Role) -> Option<String> {
+        self.parsed(role, ids::parse)
+            .map(|id| without_nuls(id).into_owned())
+    }
+
+    fn text(&self, provenance: &mut Provenance) -> Result<Option<String>, String> {
+        let mut text = String::new();
+        for part in self
+            .layout
+            .text_parts
+            .iter()
+            .filter_map(|fields| self.first_of(fields))
         {
-            doubts.contradiction = self.witness(Role::Date, value.into());
+            if kinds::is_binary(part.as_bytes()) {
+                return Err("it holds binary data in place of text".into());
+            }
+            let part = clean_text(part);
+            provenance.cut_off |= part.cut_off;
+            provenance.translated |= part.translated;
+            if text.is_empty() {
+                text = part.text;
+            } else if !text.contains(&part.text) {
+                text.extend(["\n", &part.text]);
+            }
         }
-        let posted = spelled.read(order);
+        Ok(Some(text).filter(|text| !text.is_empty()))
+    }
+
+    /// A profile's URL is an id, less the language and the tracking in its query.
+    fn author_id(&mut self) -> Option<String> {
+        let mut id = self.id(Role::AuthorId)?;
+        if let Some((page, query)) = id.split_once('?')
+            && !query.to_lowercase().contains("id=")
+        {
+            id.truncate(page.len());
+        }
+        Some(id)
+    }
+
+    /// Where a file has no names, the id stands in.
+    fn author(&self, id: Option<&str>) -> Option<String> {
+        if !self.layout.has_settled(Role::Author) {
+            return id.filter(|id| !kinds::is_url(id)).and_then(clean_author);
+        }
+        let name = self.get(Role::Author)?;
+        match self.layout.surname.and_then(|field| self.record.get(field)) {
+            Some(surname) => clean_author(&format!("{name} {surname}")),
+            None => clean_author(name),
+        }
+    }
+
+    fn label(&mut self) -> Option<Label> {
+        match self.plan.labelling {
+            Labelling::None => None,
+            Labelling::All(label) => Some(label),
+            Labelling::PerRecord if !self.layout.has_settled(Role::Label) => self.folder_label,
+            Labelling::PerRecord => {
+                let value = self.get(Role::Label)?;
+                let label = self.plan.options.label(value);
+                if label.is_none() {
+                    self.doubts.raise(Doubt::UnknownLabel(value.into()));
+                }
+                label
+            }
+        }
+    }
+
+    fn testify(&mut self, role: Role, value: String, site: Option<&str>) {
+        let field = self
+            .layout
+            .description
+            .roles
+            .get(&role)
+            .and_then(|fields| fields.alternatives.first());
+        self.witness = field.map(|field| Witness {
+            field: field.clone(),
+            value,
+            site: site.map(String::from),
+        });
+    }
+
+    fn stars(&mut self, rating: ratings::Spelled) -> Option<f64> {
+        let site = self.get(Role::Site);
+        let in_record = || {
+            self.get(Role::RatingScale)
+                .and_then(ratings::stated_scale)
+                .filter(|_| self.plan.options.rating_scale.is_none())
+        };
+        let scale = match rating.out_of.or_else(in_record) {
+            Some(top) => Scale::stated(top),
+            None => self.layout.scales.of(site),
+        };
+        if scale.is_challenged_by(rating.value) {
+            self.testify(Role::Rating, rating.value.to_string(), site);
+        }
+        let Some(top) = scale.top.filter(|&top| rating.value <= top) else {
+            self.doubts
+                .raise(Doubt::AmbiguousRating(rating.value.to_string()));
+            return None;
+        };
+        let thousandths = (rating.value * 5000.0 / top).round();
+        // No site lets a guest give nothing: zero is how scrapers write "no rating".
+        (thousandths > 0.0).then_some(thousandths / 1000.0)
+    }
+
+    fn posted(&mut self) -> Option<Posted> {
+        let Some(value) = self.get(Role::Date) else {
+            return self.posted_in_parts();
+        };
+        let spelled = self.parsed(Role::Date, dates::parse)?;
+        if spelled
+            .readings()
+            .is_some_and(|date| self.layout.dates.is_challenged_by(date))
+        {
+            self.testify(Role::Date, value.into(), None);
+        }
+        let posted = spelled.read(self.layout.dates.order);
         if posted.is_none() {
-            doubts.ambiguous_date.get_or_insert_with(|| value.into());
+            self.doubts.raise(Doubt::AmbiguousDate(value.into()));
         }
         posted
     }
-}
 
-fn yes_or_no(value: &str) -> Option<bool> {
-    match value.to_lowercase().as_str() {
-        "true" | "yes" | "y" | "1" | "1.0" => Some(true),
-        "false" | "no" | "n" | "0" | "0.0" | "unverified" | "not verified" => Some(false),
-        other => other.starts_with("verified").then_some(true),
+    fn posted_in_parts(&self) -> Option<Posted> {
+        let number = |role| Some(kinds::whole_number(self.get(role)?)? as i64);
+        let month = number(Role::Month).or_else(|| dates::month_named(self.get(Role::Month)?))?;
+        dates::from_parts(number(Role::Year)?, month, number(Role::Day))
     }
-}
-
-/// From `12`, `12.0`, `1,204 contributions` or `Local Guide · 174 reviews`.
-fn first_count(value: &str) -> Option<u32> {
-    let value = value
-        .strip_suffix(".0")
-        .unwrap_or(value)
-        .trim_start_matches(|c: char| !c.is_ascii_digit());
-    let digits = value
-        .chars()
-        .take_while(|&c| c.is_ascii_digit() || c == ',' || c == '.')
-        .filter(char::is_ascii_digit);
-    digits.collect::<String>().parse().ok()
 }

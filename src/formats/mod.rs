@@ -1,41 +1,38 @@
 //! From bytes to reviews, with no configuration.
 //!
-//! Every container yields flat records to one [`sink::Sink`]. It samples them, has `resolve` find each field's role
-//! from its name and its values, and turns each record into a review or a reason why not.
+//! A file goes one way: `containers` unpack it into rows or nested values, `records` flattens those, and the `sink`
+//! samples them. From the sample `roles` finds which field is what, and under that `layout` each record becomes a
+//! review, its `values` read one by one.
 
-mod clean;
-mod container;
-mod dates;
-mod delimited;
-mod grid;
-mod ids;
-mod json;
+mod containers;
+mod conventions;
+mod description;
+mod doubt;
 mod layout;
 pub mod limits;
-mod names;
-mod nested;
 mod options;
-mod parquet;
-mod plain;
-mod ratings;
+mod outlet;
 mod record;
-mod resolve;
+mod records;
 mod roles;
-mod sheets;
+mod rows;
 mod sink;
-mod watched;
-mod window;
+mod table;
+mod values;
 
 use std::fs::File;
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 
-pub use clean::{Cleaned, clean_text};
-pub use layout::{Choice, Description};
+pub use description::{Description, RoleFields};
 pub use options::{FileOptions, Labelling, Rules};
 pub use roles::Role;
+pub use rows::Row;
+pub use values::clean::{Cleaned, clean_text};
 
+use self::outlet::Receiver;
+use self::sink::Sink;
 use crate::review::Review;
 
 /// Rises with each release that reads some file differently, so that files read before are read again.
@@ -59,8 +56,16 @@ pub struct Plan {
     pub single_pass: bool,
 }
 
-/// A field's name and a value of it.
-pub type Witness = (String, String);
+/// A field or a value that came too late for the sample. Format 1 databases hold the first two as a list.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Witness {
+    pub field: String,
+    /// Empty if the field itself is new.
+    pub value: String,
+    /// The site of a rating.
+    #[serde(default)]
+    pub site: Option<String>,
+}
 
 /// A place between records that stays valid if the file is appended to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +93,8 @@ pub struct Summary {
     pub tables: Vec<Description>,
     /// What the user should know about a file that was read.
     pub notes: Vec<String>,
+    /// The lines of a `[[files]]` entry that would settle those notes.
+    pub settings: Vec<String>,
     /// The first damage met. The whole records were still delivered.
     pub damage: Option<String>,
     pub position: Position,
@@ -120,10 +127,26 @@ pub fn read(
     plan: &Plan,
     deliver: &mut dyn FnMut(Entry) -> bool,
 ) -> Result<Summary, ReadError> {
-    let mut sink = sink::Sink::new(plan, deliver);
-    let failure = watched::OsFailure::default();
-    let outcome = container::read(input, &failure, &mut sink);
-    failure.check()?;
+    read_into(input, plan, Receiver::Entries(deliver))
+}
+
+/// Reads one file to write it again: every row with all its cells, and the headings so far. A file of nested records,
+/// or of several tables, may bring new headings at any row.
+pub fn read_rows(
+    input: Input,
+    plan: &Plan,
+    deliver: &mut dyn FnMut(Row, &[String]) -> bool,
+) -> Result<Summary, ReadError> {
+    read_into(input, plan, Receiver::Rows(deliver))
+}
+
+fn read_into<'a>(
+    input: Input,
+    plan: &'a Plan,
+    receiver: Receiver<'a>,
+) -> Result<Summary, ReadError> {
+    let mut sink = Sink::new(plan, receiver);
+    let outcome = containers::read(input, &mut sink);
     sink.finish(outcome)
 }
 

@@ -7,7 +7,7 @@ use globset::{Glob, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
 use super::Role;
-use super::dates::DateOrder;
+use super::values::date_order::DateOrder;
 use crate::review::Label;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +62,17 @@ impl FileOptions {
         }
     }
 
+    /// From the nearest folder in an archive that is named for a label.
+    pub(super) fn label_of_path(&self, path: &str) -> Option<Label> {
+        path.rsplit('/').find_map(|step| {
+            let word = step.split(|c: char| !c.is_alphanumeric()).next()?;
+            // "deceptive_from_MTurk" says what is in it, but "spam_corpus" names a whole data set.
+            let names_the_set = word != step && word.eq_ignore_ascii_case("spam");
+            self.label(word)
+                .filter(|_| !names_the_set && word.parse::<u8>().is_err())
+        })
+    }
+
     fn overlay(mut self, later: &Self) -> Self {
         let list = |later: &[String], earlier| {
             if later.is_empty() {
@@ -86,50 +97,56 @@ impl FileOptions {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<FileOptions>")]
-pub struct Rules(Vec<(GlobMatcher, FileOptions)>);
+pub struct Rules(Vec<Rule>);
 
 impl TryFrom<Vec<FileOptions>> for Rules {
     type Error = String;
 
     fn try_from(rules: Vec<FileOptions>) -> Result<Self, String> {
-        let compile = |rule: FileOptions| {
-            if rule.path.is_empty() {
-                return Err("each [[files]] entry needs a `path` pattern".into());
-            }
-            if rule
-                .rating_scale
-                .is_some_and(|scale| !(1.0..=1000.0).contains(&scale))
-            {
-                return Err("`files.rating_scale` must be from 1 to 1000".into());
-            }
-            if let Some(name) = rule
-                .encoding
-                .as_ref()
-                .filter(|name| encoding_rs::Encoding::for_label(name.as_bytes()).is_none())
-            {
-                return Err(format!("`files.encoding` names no known encoding: {name}"));
-            }
-            Ok((
-                Glob::new(&rule.path)
-                    .map_err(|error| error.to_string())?
-                    .compile_matcher(),
-                rule,
-            ))
-        };
         rules
             .into_iter()
-            .map(compile)
+            .map(Rule::new)
             .collect::<Result<_, _>>()
             .map(Self)
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Rule {
+    pattern: GlobMatcher,
+    options: FileOptions,
+}
+
+impl Rule {
+    fn new(options: FileOptions) -> Result<Self, String> {
+        if options.path.is_empty() {
+            return Err("each [[files]] entry needs a `path` pattern".into());
+        }
+        if options
+            .rating_scale
+            .is_some_and(|scale| !(1.0..=1000.0).contains(&scale))
+        {
+            return Err("`files.rating_scale` must be from 1 to 1000".into());
+        }
+        if let Some(name) = &options.encoding
+            && encoding_rs::Encoding::for_label(name.as_bytes()).is_none()
+        {
+            return Err(format!("`files.encoding` names no known encoding: {name}"));
+        }
+        let glob = Glob::new(&options.path).map_err(|error| error.to_string())?;
+        Ok(Self {
+            pattern: glob.compile_matcher(),
+            options,
+        })
     }
 }
 
 impl Rules {
     /// The overrides for a path under the inbox. Later rules win.
     pub fn for_path(&self, path: &Path) -> FileOptions {
-        let matching = self.0.iter().filter(|(pattern, _)| pattern.is_match(path));
-        matching.fold(FileOptions::default(), |options, (_, rule)| {
-            options.overlay(rule)
+        let matching = self.0.iter().filter(|rule| rule.pattern.is_match(path));
+        matching.fold(FileOptions::default(), |options, rule| {
+            options.overlay(&rule.options)
         })
     }
 }

@@ -1,105 +1,135 @@
 //! The flat record that every container yields.
 
-/// Marks the columns of the object that a list of reviews was nested in.
-pub const PARENT: char = '^';
+use std::ops::Range;
 
-/// Cells by column number. Empty ones are left out.
+use serde_json::Value;
+
+use super::values::python;
+
+/// What programs write where there is no value.
+const NULLS: [&str; 11] = [
+    "nan",
+    "null",
+    "none",
+    "n/a",
+    "#n/a",
+    "nat",
+    "<na>",
+    "\\n",
+    "-",
+    "undefined",
+    "{}",
+];
+
+/// Values by the number of their field. Empty ones are left out.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     text: String,
-    cells: Vec<(usize, usize)>,
+    spans: Vec<Span>,
+}
+
+/// Where one field is in a record's text.
+#[derive(Clone, Debug)]
+struct Span {
+    field: usize,
+    written: Range<usize>,
+    /// Trimmed and unwrapped; empty for a null.
+    value: Range<usize>,
 }
 
 impl Record {
     pub fn clear(&mut self) {
         self.text.clear();
-        self.cells.clear();
+        self.spans.clear();
     }
 
-    pub fn push(&mut self, column: usize, value: &str) {
-        // A NUL would cut the text short in the sqlite3 shell.
-        if memchr::memchr(0, value.as_bytes()).is_some() {
-            return self.push(column, &value.replace('\0', ""));
+    pub fn push(&mut self, field: usize, written: &str) {
+        if written.is_empty() {
+            return;
         }
-        let value = unwrapped(value.trim());
-        if !is_null(&value) {
-            self.text.push_str(&value);
-            self.cells.push((column, self.text.len()));
+        let trimmed = written.trim();
+        let whole = self.append(written);
+        let value = if is_null(trimmed) {
+            0..0
+        } else if let Some(joined) = joined_strings(trimmed) {
+            self.append(joined.trim())
+        } else {
+            let start = whole.end - written.trim_start().len();
+            start..start + trimmed.len()
+        };
+        self.spans.push(Span {
+            field,
+            written: whole,
+            value,
+        });
+    }
+
+    /// Adds something that is only to be written out again.
+    pub fn push_unread(&mut self, field: usize, written: &str) {
+        let written = self.append(written);
+        self.spans.push(Span {
+            field,
+            written,
+            value: 0..0,
+        });
+    }
+
+    pub fn get(&self, field: usize) -> Option<&str> {
+        let span = self
+            .spans
+            .iter()
+            .find(|span| span.field == field && !span.value.is_empty())?;
+        Some(&self.text[span.value.clone()])
+    }
+
+    /// Each field's number and value.
+    pub fn values(&self) -> impl Iterator<Item = (usize, &str)> {
+        let filled = self.spans.iter().filter(|span| !span.value.is_empty());
+        filled.map(|span| (span.field, &self.text[span.value.clone()]))
+    }
+
+    /// Each field's number and its text as the file has it.
+    pub fn as_written(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.spans
+            .iter()
+            .map(|span| (span.field, &self.text[span.written.clone()]))
+    }
+
+    /// The same record with other numbers for its fields.
+    pub fn renumbered(&self, numbers: &[usize]) -> Self {
+        let mut record = self.clone();
+        for span in &mut record.spans {
+            span.field = numbers[span.field];
         }
-    }
-
-    pub fn get(&self, column: usize) -> Option<&str> {
-        self.cells
-            .iter()
-            .position(|cell| cell.0 == column)
-            .map(|at| self.value(at))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.cells
-            .iter()
-            .enumerate()
-            .map(|(at, cell)| (cell.0, self.value(at)))
+        record
     }
 
     pub fn bytes(&self) -> usize {
         self.text.len()
     }
 
-    fn value(&self, at: usize) -> &str {
-        &self.text[at.checked_sub(1).map_or(0, |before| self.cells[before].1)..self.cells[at].1]
+    fn append(&mut self, text: &str) -> Range<usize> {
+        let start = self.text.len();
+        self.text.push_str(text);
+        start..self.text.len()
     }
 }
 
 fn is_null(value: &str) -> bool {
-    const NULLS: [&str; 10] = [
-        "nan",
-        "null",
-        "none",
-        "n/a",
-        "#n/a",
-        "nat",
-        "<na>",
-        "\\n",
-        "-",
-        "undefined",
-    ];
-    value.is_empty()
-        || value == "NA"
-        || (value.len() <= 9
-            && value != "Nat"
-            && value != "Nan"
-            && NULLS.iter().any(|null| null.eq_ignore_ascii_case(value)))
+    match value {
+        "NA" => true,
+        // These are also people.
+        "Nat" | "Nan" => false,
+        _ => NULLS.iter().any(|null| null.eq_ignore_ascii_case(value)),
+    }
 }
 
 /// pandas writes a list of strings as Python shows it: `['Order the pie']`.
-fn unwrapped(value: &str) -> std::borrow::Cow<'_, str> {
-    value
-        .strip_prefix('[')
-        .and_then(|rest| python_strings(rest.strip_suffix(']')?))
-        .map_or(value.into(), Into::into)
-}
-
-fn python_strings(list: &str) -> Option<String> {
-    let (mut joined, mut chars) = (String::new(), list.chars());
-    while let Some(quote) = chars.find(|&c| c != ',' && c != ' ') {
-        if quote != '\'' && quote != '"' {
-            return None;
-        }
-        loop {
-            match chars.next()? {
-                '\\' => joined.push(match chars.next()? {
-                    'n' | 'r' => '\n',
-                    't' => ' ',
-                    'x' => char::from(
-                        u8::from_str_radix(&chars.by_ref().take(2).collect::<String>(), 16).ok()?,
-                    ),
-                    other => other,
-                }),
-                c if c == quote => break joined.push(' '),
-                c => joined.push(c),
-            }
-        }
+fn joined_strings(value: &str) -> Option<String> {
+    if !value.starts_with('[') {
+        return None;
     }
-    Some(joined.trim().to_owned())
+    let list = python::parse_whole(value)?;
+    let strings: Option<Vec<&str>> = list.as_array()?.iter().map(Value::as_str).collect();
+    Some(strings?.join(" "))
 }

@@ -1,70 +1,85 @@
-//! Takes the records of every container, numbers them, and delivers each as a review or as a reason why not.
+//! Takes the records of every container. It holds back a table's first ones to choose the roles from, and then lets
+//! each through as a review or as a reason why not.
 
-use foldhash::HashMap;
-
-use super::layout::{Doubts, Layout};
-use super::limits::{COLUMNS, MB, RECORD_BYTES, too_long};
-use super::names::Name;
+use super::description::Description;
+use super::doubt::{Doubt, Doubts};
+use super::layout::{Layout, RecordReader};
+use super::limits::{MB, RECORD_BYTES, too_long};
+use super::outlet::{Outlet, Receiver};
 use super::record::Record;
-use super::resolve::resolve;
-use super::window::Window;
-use super::{Entry, FileOptions, Labelling, Plan, ReadError, Role, Summary, Witness};
-use crate::review::{Label, Review};
+use super::roles::{self, Basis, FieldName, Role};
+use super::rows::numbered_title;
+use super::table::Table;
+use super::{FileOptions, Labelling, Plan, ReadError, Summary, Witness};
+use crate::review::Label;
 use crate::text::shortened;
+
+pub const NO_REVIEWS_LISTED: &str = "it lists no reviews";
 
 /// Roles are chosen from the first records of a table: this many, or as many as fill so many bytes.
 const SAMPLE_RECORDS: usize = 500;
 const SAMPLE_BYTES: usize = 2 * MB;
 /// A sheet or archive entry with fewer records needs a header that names its text.
-const MIN_GUESSED: usize = 4;
-const MAX_WITNESSES: usize = 12;
+const FEWEST_FOR_A_GUESS: usize = 4;
+/// Each costs a reading of the file.
+const MOST_WITNESSES: usize = 12;
 const TABLES_DESCRIBED: usize = 20;
 
-/// A file, a sheet or an archive's entry.
+/// What a container found a row to be.
+enum Kind {
+    Data,
+    Skipped(&'static str),
+    Damaged(String),
+    /// Not a record at all: units, an empty row, the header again.
+    Furniture,
+    Title,
+}
+
+/// A table's first records. They are kept once the roles are chosen, in case a stream brings a new field.
 #[derive(Default)]
-struct Table {
-    format: String,
-    titles: Vec<String>,
-    columns: HashMap<String, usize>,
-    sample: Vec<Result<Record, String>>,
-    sample_bytes: usize,
-    layout: Option<Layout>,
+struct Sample {
+    held: Vec<(Kind, Record)>,
+    /// Of data and damage.
+    records: usize,
+    bytes: usize,
+    revisions: usize,
+    lacks_a_field: bool,
+}
+
+/// The sheet or archive entry being read.
+#[derive(Clone, Default)]
+struct Part {
+    name: Option<String>,
+    label: Option<Label>,
 }
 
 pub struct Sink<'a> {
     plan: &'a Plan,
-    deliver: &'a mut dyn FnMut(Entry) -> bool,
+    outlet: Outlet<'a>,
+    part: Part,
     table: Table,
-    /// The sheet or archive entry being read.
-    part: Option<String>,
-    part_label: Option<Label>,
-    /// Why the first part that held no reviews was passed over, and how many were.
-    passed_over: Option<(String, usize)>,
-    records: u64,
-    reviews: u64,
+    sample: Sample,
+    layout: Option<Layout>,
+    descriptions: Vec<Description>,
     doubts: Doubts,
-    summary: Summary,
+    /// How many parts held no reviews, and why the first did not.
+    parts_passed_over: usize,
+    first_passed_over: Option<String>,
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(plan: &'a Plan, deliver: &'a mut dyn FnMut(Entry) -> bool) -> Self {
-        let summary = Summary {
-            position: plan.resume.clone(),
-            damage: plan.resume.damage.clone(),
-            ..Summary::default()
-        };
-        let (table, doubts) = Default::default();
+    pub fn new(plan: &'a Plan, receiver: Receiver<'a>) -> Self {
         Self {
             plan,
-            deliver,
-            table,
-            part: None,
-            part_label: None,
-            passed_over: None,
-            records: 0,
-            reviews: 0,
-            doubts,
-            summary,
+            outlet: Outlet::new(receiver, &plan.resume),
+            part: Part::default(),
+            table: Table::default(),
+            sample: Sample::default(),
+            layout: None,
+            descriptions: Vec::new(),
+            doubts: Doubts::default(),
+            parts_passed_over: 0,
+            first_passed_over: None,
         }
     }
 
@@ -72,101 +87,122 @@ impl<'a> Sink<'a> {
         &self.plan.options
     }
 
-    pub fn in_folder_of_archive(&self) -> bool {
-        self.part.as_ref().is_some_and(|name| name.contains('/'))
+    /// Whether the caller wants every cell, and not only those with a role.
+    pub fn delivers_rows(&self) -> bool {
+        self.outlet.delivers_rows()
     }
 
-    pub fn begin(&mut self, format: String) -> Result<(), ReadError> {
+    pub fn is_in_folder_of_archive(&self) -> bool {
+        self.part
+            .name
+            .as_ref()
+            .is_some_and(|name| name.contains('/'))
+    }
+
+    pub fn doubt(&mut self, doubt: Doubt) {
+        self.doubts.raise(doubt);
+    }
+
+    pub fn begin_table(&mut self, format: String) -> Result<(), ReadError> {
         self.end_table()?;
-        self.table.format = format;
-        // Fields first met past the sample, on an earlier reading.
-        self.plan
-            .witnesses
-            .iter()
-            .filter(|witness| witness.1.is_empty())
-            .try_for_each(|(title, _)| self.column(title).map(drop))
+        self.table.format = match &self.part.name {
+            Some(part) => format!("{part}: {format}"),
+            None => format,
+        };
+        Ok(())
     }
 
     fn end_table(&mut self) -> Result<(), ReadError> {
-        let settled = if self.table.sample.is_empty() {
-            Ok(())
-        } else {
-            self.settle()
-        };
+        let is_unsettled = self.layout.is_none() && !self.sample.held.is_empty();
+        let outcome = if is_unsettled { self.settle() } else { Ok(()) };
         self.table = Table::default();
-        settled
+        self.sample = Sample::default();
+        self.layout = None;
+        self.outlet.header.begin_table();
+        outcome
     }
 
     /// Reads one sheet or archive entry. One that holds no reviews, or is damaged, does not spoil the others.
-    pub fn part<'n>(
+    pub fn part(
         &mut self,
-        name: &'n str,
+        name: &str,
         read: impl FnOnce(&mut Self) -> Result<(), ReadError>,
     ) -> Result<(), ReadError> {
-        // "deceptive_from_MTurk" says what is in it; "spam_corpus" and "op_spam" name a whole data set.
-        let first_word = |folder: &'n str| {
-            folder
-                .split(|c: char| !c.is_alphanumeric())
-                .next()
-                .filter(|&word| word == folder || !word.eq_ignore_ascii_case("spam"))
+        let part = Part {
+            name: Some(name.into()),
+            label: self.plan.options.label_of_path(name).or(self.part.label),
         };
-        let folders = name.rsplit('/').filter_map(first_word);
-        let label = folders
-            .filter(|word| word.parse::<u8>().is_err())
-            .find_map(|word| self.plan.options.label(word));
-        let outer = (self.part.replace(name.into()), self.part_label);
-        self.part_label = label.or(outer.1);
-        let before = self.records;
-        let outcome = read(self);
-        let outcome = outcome.and(self.end_table());
-        (self.part, self.part_label) = outer;
+        let outer = std::mem::replace(&mut self.part, part);
+        let records_before = self.outlet.records;
+        let outcome = match read(self) {
+            Err(error) if !error.is_the_files_fault() => Err(error),
+            outcome => self.end_table_after(outcome),
+        };
+        self.part = outer;
         match outcome {
             Err(error) if error.is_the_files_fault() => {
                 let cause = format!("{}: {error}", shortened(name, 80));
-                if self.records > before || matches!(error, ReadError::Io(_)) {
-                    self.summary.damage.get_or_insert(cause.clone());
+                if self.outlet.records > records_before || matches!(error, ReadError::Io(_)) {
+                    self.outlet.damage.get_or_insert(cause.clone());
                 }
-                self.passed_over.get_or_insert((cause, 0)).1 += 1;
+                self.parts_passed_over += 1;
+                self.first_passed_over.get_or_insert(cause);
                 Ok(())
             }
             other => other,
         }
     }
 
-    pub fn column(&mut self, title: &str) -> Result<usize, ReadError> {
-        if let Some(&column) = self.table.columns.get(title) {
-            return Ok(column);
+    /// Lets out the whole records before any damage. The damage is then the outcome, unless the reading must end.
+    fn end_table_after(&mut self, outcome: Result<(), ReadError>) -> Result<(), ReadError> {
+        match self.end_table() {
+            Err(error) if !error.is_the_files_fault() => Err(error),
+            ended => outcome.and(ended),
         }
-        if self.table.titles.len() == COLUMNS {
-            return Err(ReadError::Unusable(format!(
-                "it has more than {COLUMNS} fields"
-            )));
-        }
-        if let Some(layout) = &self.table.layout {
-            let name = Name::new(title);
-            let wanted = |role: &Role| {
-                role.fit(&name).is_some() && (!layout.fills(*role) || *role == Role::Text)
-            };
-            if name.unknown == 0 && Role::ALL.iter().any(wanted) {
-                self.contradict((title.into(), String::new()))?;
-            }
-        }
-        self.table
-            .columns
-            .insert(title.into(), self.table.titles.len());
-        self.table.titles.push(title.into());
-        Ok(self.table.titles.len() - 1)
     }
 
-    fn contradict(&self, witness: Witness) -> Result<(), ReadError> {
-        let Plan {
-            single_pass,
-            witnesses,
-            ..
-        } = self.plan;
-        let hopeless =
-            *single_pass || witnesses.len() >= MAX_WITNESSES || witnesses.contains(&witness);
-        if hopeless {
+    /// The number of the field with this title, which may be new.
+    pub fn field(&mut self, title: &str) -> Result<usize, ReadError> {
+        if let Some(number) = self.table.number_of(title) {
+            return Ok(number);
+        }
+        if self.would_take_a_role(title) {
+            self.ask_for_reread(Witness {
+                field: title.into(),
+                ..Witness::default()
+            })?;
+            self.sample.lacks_a_field = self.sample.revisions < MOST_WITNESSES;
+        }
+        self.table.add(title)
+    }
+
+    /// The field of a column whose heading is empty or taken.
+    pub fn column(&mut self, heading: &str, position: usize) -> Result<usize, ReadError> {
+        self.field(&numbered_title(heading, position))
+    }
+
+    pub fn title(&self, field: usize) -> &str {
+        &self.table.titles[field]
+    }
+
+    fn would_take_a_role(&self, title: &str) -> bool {
+        let Some(layout) = &self.layout else {
+            return false;
+        };
+        let is_wanted = |role: Role| match role {
+            Role::Label => self.plan.labelling == Labelling::PerRecord && !layout.has_settled(role),
+            _ => role == Role::Text || !layout.has_settled(role),
+        };
+        FieldName::of(title).unknown == 0
+            && Role::ALL
+                .iter()
+                .any(|role| is_wanted(role) && role.claim(title).is_some())
+    }
+
+    /// Fails with the request, unless no further reading is to be had.
+    fn ask_for_reread(&self, witness: Witness) -> Result<(), ReadError> {
+        let known = &self.plan.witnesses;
+        if self.plan.single_pass || known.len() >= MOST_WITNESSES || known.contains(&witness) {
             Ok(())
         } else {
             Err(ReadError::Reread(Some(witness)))
@@ -175,159 +211,233 @@ impl<'a> Sink<'a> {
 
     pub fn record(&mut self, record: &Record) -> Result<(), ReadError> {
         if record.bytes() > RECORD_BYTES {
-            return self.bad(too_long(RECORD_BYTES));
+            return self.damaged(too_long(RECORD_BYTES));
         }
-        let Some(layout) = &self.table.layout else {
-            self.table.sample_bytes += record.bytes();
-            return self.hold(Ok(record.clone()));
-        };
-        let outcome = layout.review(record, self.plan, self.part_label, &mut self.doubts);
-        if let Some(witness) = self.doubts.contradiction.take() {
-            self.contradict(witness)?;
-        }
-        self.send(outcome)
+        self.take(Kind::Data, record)
     }
 
-    pub fn met_invalid_bytes(&mut self) {
-        self.doubts.invalid_bytes = true;
+    /// A whole record that is no review.
+    pub fn skip(&mut self, cause: &'static str, record: &Record) -> Result<(), ReadError> {
+        self.take(Kind::Skipped(cause), record)
     }
 
     /// A record that could not be parsed.
-    pub fn bad(&mut self, cause: String) -> Result<(), ReadError> {
-        if self.table.layout.is_none() {
-            return self.hold(Err(cause));
-        }
-        self.send_damaged(cause)
+    pub fn damaged(&mut self, cause: String) -> Result<(), ReadError> {
+        self.damaged_record(cause, &Record::default())
     }
 
-    fn send_damaged(&mut self, cause: String) -> Result<(), ReadError> {
-        self.summary
-            .damage
-            .get_or_insert_with(|| format!("record {}: {cause}", self.records + 1));
-        self.send(Err(cause))
+    pub fn damaged_record(&mut self, cause: String, remains: &Record) -> Result<(), ReadError> {
+        self.take(Kind::Damaged(cause), remains)
     }
 
-    fn hold(&mut self, record: Result<Record, String>) -> Result<(), ReadError> {
-        self.table.sample.push(record);
-        if self.table.sample.len() < SAMPLE_RECORDS && self.table.sample_bytes < SAMPLE_BYTES {
-            Ok(())
+    pub fn furniture(&mut self, row: &Record) -> Result<(), ReadError> {
+        if self.delivers_rows() {
+            self.take(Kind::Furniture, row)
         } else {
-            self.settle()
+            Ok(())
         }
     }
 
-    /// Chooses the roles from the sample, then lets the sample through.
-    fn settle(&mut self) -> Result<(), ReadError> {
-        let sample = std::mem::take(&mut self.table.sample);
-        let whole: Vec<&Record> = sample.iter().flatten().collect();
-        if let (true, Some(Err(cause))) = (whole.is_empty(), sample.first()) {
-            return Err(ReadError::Unusable(format!(
-                "record {}: {cause}",
-                self.records + 1
-            )));
+    pub fn title_row(&mut self, row: &Record) -> Result<(), ReadError> {
+        if self.delivers_rows() {
+            self.take(Kind::Title, row)
+        } else {
+            Ok(())
         }
-        let mut layout = resolve(&self.table.titles, &whole, self.plan)?;
-        if self.part.is_some() && whole.len() < MIN_GUESSED && layout.guessed_text() {
+    }
+
+    fn take(&mut self, kind: Kind, record: &Record) -> Result<(), ReadError> {
+        if self.layout.is_none() {
+            self.sample.records += usize::from(matches!(kind, Kind::Data | Kind::Damaged(_)));
+            self.sample.bytes += record.bytes()
+                + size_of::<Record>() * usize::from(matches!(kind, Kind::Skipped(_)));
+            self.sample.held.push((kind, record.clone()));
+            let is_full =
+                self.sample.records >= SAMPLE_RECORDS || self.sample.bytes >= SAMPLE_BYTES;
+            return if is_full { self.settle() } else { Ok(()) };
+        }
+        if matches!(kind, Kind::Data) && std::mem::take(&mut self.sample.lacks_a_field) {
+            self.sample.revisions += 1;
+            self.sample.held.push((Kind::Data, record.clone()));
+            self.layout = Some(self.choose_layout()?);
+        }
+        self.send(&kind, record)
+    }
+
+    fn send(&mut self, kind: &Kind, record: &Record) -> Result<(), ReadError> {
+        let outcome = match (kind, &self.layout) {
+            (Kind::Data, Some(layout)) if !self.table.is_bare_place(record) => {
+                let mut reader = RecordReader {
+                    layout,
+                    record,
+                    plan: self.plan,
+                    folder_label: self.part.label,
+                    doubts: &mut self.doubts,
+                    witness: None,
+                };
+                let outcome = reader.review();
+                if let Some(witness) = reader.witness {
+                    self.ask_for_reread(witness)?;
+                }
+                outcome
+            }
+            (Kind::Data, _) => Err(NO_REVIEWS_LISTED.into()),
+            (Kind::Skipped(cause), _) => Err((*cause).into()),
+            (Kind::Damaged(cause), _) => {
+                let number = self.outlet.records + 1;
+                self.outlet
+                    .damage
+                    .get_or_insert_with(|| format!("record {number}: {cause}"));
+                Err(cause.clone())
+            }
+            (Kind::Furniture | Kind::Title, _) => {
+                return self.outlet.send_furniture(
+                    record,
+                    &self.table.titles,
+                    matches!(kind, Kind::Title),
+                );
+            }
+        };
+        self.outlet.send(outcome, record, &self.table.titles)
+    }
+
+    /// Chooses the layout from the sample, then lets the sample through.
+    fn settle(&mut self) -> Result<(), ReadError> {
+        // Fields first met past the sample, on an earlier reading.
+        for witness in self
+            .plan
+            .witnesses
+            .iter()
+            .filter(|witness| witness.value.is_empty())
+        {
+            self.field(&witness.field)?;
+        }
+        let layout = self
+            .choose_layout()
+            .inspect_err(|_| self.sample.held.clear())?;
+        self.outlet.position.layout = layout.digest;
+        if self.plan.resume.records > 0 && self.plan.resume.layout != layout.digest {
+            return Err(ReadError::Reread(None));
+        }
+        if self.descriptions.len() < TABLES_DESCRIBED {
+            self.descriptions.push(layout.description.clone());
+        }
+        self.layout = Some(layout);
+        let held = std::mem::take(&mut self.sample.held);
+        held.iter()
+            .try_for_each(|(kind, record)| self.send(kind, record))?;
+        self.sample.held = held;
+        Ok(())
+    }
+
+    fn choose_layout(&mut self) -> Result<Layout, ReadError> {
+        let data = self
+            .sample
+            .held
+            .iter()
+            .filter(|(kind, _)| matches!(kind, Kind::Data));
+        let data: Vec<&Record> = data
+            .map(|(_, record)| record)
+            .filter(|record| !self.table.is_bare_place(record))
+            .collect();
+        if data.is_empty() {
+            return Err(ReadError::Unusable(match self.sample.held.first() {
+                Some((Kind::Damaged(cause), _)) => {
+                    format!("record {}: {cause}", self.outlet.records + 1)
+                }
+                _ => no_reviews(&self.table),
+            }));
+        }
+        let choices = roles::resolve(&self.table.titles, &data, self.plan)?;
+        let text_is_guessed = choices.basis(Role::Text) == Some(Basis::Prose);
+        if self.part.name.is_some() && text_is_guessed && data.len() < FEWEST_FOR_A_GUESS {
             return Err(ReadError::Unusable(
                 "it has a few lines and no header, like a note".into(),
             ));
         }
         if self.plan.labelling == Labelling::PerRecord
-            && !layout.fills(Role::Label)
-            && self.part_label.is_none()
+            && choices.basis(Role::Label).is_none()
+            && self.part.label.is_none()
         {
-            let fields = shortened(&self.table.titles.join(", "), 400).into_owned();
             return Err(ReadError::Unusable(format!(
-                "no field or folder says which reviews are fake; its fields are: {fields}"
+                "no field or folder says which reviews are fake; its fields are: {}",
+                self.table.listed_titles()
             )));
         }
-        layout.description.format = [self.part.as_deref(), Some(&*self.table.format)]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(": ");
-        self.summary.position.layout = layout.digest();
-        if self.plan.resume.records > 0 && self.plan.resume.layout != self.summary.position.layout {
-            return Err(ReadError::Reread(None));
+        let layout = Layout::new(self.table.format.clone(), &choices, self.plan)?;
+        for doubt in roles::doubts(&choices, self.plan) {
+            self.doubts.raise(doubt);
         }
-        if self.summary.tables.len() < TABLES_DESCRIBED {
-            self.summary.tables.push(layout.description.clone());
-        }
-        self.table.layout = Some(layout);
-        sample.into_iter().try_for_each(|record| match record {
-            Ok(record) => self.record(&record),
-            Err(cause) => self.send_damaged(cause),
-        })
+        Ok(layout)
     }
 
-    fn send(&mut self, outcome: Result<Review, String>) -> Result<(), ReadError> {
-        self.records += 1;
-        self.reviews += u64::from(outcome.is_ok());
-        let entry = Entry {
-            record: self.records,
-            outcome,
-            position: self.summary.position.clone(),
-        };
-        if self.records <= self.plan.resume.records || (self.deliver)(entry) {
-            Ok(())
-        } else {
-            Err(ReadError::Stopped)
-        }
-    }
-
-    /// Says that nothing appended to the file can change the records so far. Skips ahead if they were read before.
-    pub fn mark(&mut self, window: &mut Window) -> Result<(), ReadError> {
+    /// Says that nothing appended to the file can change the records so far, which end at `offset` if the file can be
+    /// entered there. Returns the offset to skip to, if the records up to it were read before.
+    pub fn mark(&mut self, offset: Option<u64>) -> Option<u64> {
         let resume = &self.plan.resume;
-        if self.table.layout.is_none() || self.part.is_some() || window.has_passed_hole() {
-            return Ok(());
+        if self.layout.is_none() || self.part.name.is_some() {
+            return None;
         }
-        if self.records >= resume.records {
-            (self.summary.position.records, self.summary.position.offset) =
-                (self.records, window.offset());
-            self.summary
-                .position
-                .damage
-                .clone_from(&self.summary.damage);
-        } else if let (Some(offset), Some(_)) = (resume.offset, window.offset()) {
-            window.jump(offset)?;
-            self.records = resume.records;
+        if self.outlet.records >= resume.records {
+            self.outlet.mark(offset);
+            return None;
         }
-        Ok(())
+        let ahead = offset.and(resume.offset)?;
+        self.outlet.records = resume.records;
+        Some(ahead)
     }
 
     pub fn finish(mut self, outcome: Result<(), ReadError>) -> Result<Summary, ReadError> {
-        let fields = shortened(&self.table.titles.join(", "), 400).into_owned();
+        let no_reviews = (self.outlet.reviews == 0).then(|| no_reviews(&self.table));
         let outcome = match outcome {
-            Err(ReadError::Reread(_) | ReadError::Stopped) => outcome,
-            _ => match self.end_table() {
-                again @ Err(ReadError::Reread(_) | ReadError::Stopped) => again,
-                ended => outcome.and(ended),
-            },
+            Err(error) if !error.is_the_files_fault() => return Err(error),
+            outcome => self.end_table_after(outcome),
         };
+        let Outlet {
+            records,
+            reviews,
+            position,
+            mut damage,
+            ..
+        } = self.outlet;
         match outcome {
-            Err(error) if error.is_the_files_fault() && self.reviews > 0 => {
-                self.summary.damage = Some(format!("after record {}: {error}", self.records));
+            Err(error) if error.is_the_files_fault() && reviews > 0 => {
+                damage = Some(format!("after record {records}: {error}"))
             }
             other => other?,
         }
-        if self.reviews == 0 && self.plan.resume.records == 0 {
-            let cause = self
-                .passed_over
-                .map(|(cause, _)| cause)
-                .or(self.summary.damage);
-            let plain = if fields.is_empty() {
-                "it holds no reviews".into()
-            } else {
-                format!("it holds no reviews; its fields are: {fields}")
-            };
-            return Err(ReadError::Unusable(cause.unwrap_or(plain)));
-        }
-        self.summary.notes = self.doubts.notes();
-        if let Some((cause, count)) = self.passed_over {
-            self.summary.notes.push(format!(
-                "{count} of its parts held no reviews, the first being {cause}"
+        if reviews == 0 && self.plan.resume.records == 0 {
+            return Err(ReadError::Unusable(
+                self.first_passed_over
+                    .or(damage)
+                    .or(no_reviews)
+                    .unwrap_or_default(),
             ));
         }
-        Ok(self.summary)
+        let mut notes: Vec<String> = self.doubts.iter().map(Doubt::to_string).collect();
+        if let Some(cause) = self.first_passed_over {
+            notes.push(format!(
+                "{} of its parts held no reviews, the first being {cause}",
+                self.parts_passed_over
+            ));
+        }
+        Ok(Summary {
+            tables: self.descriptions,
+            notes,
+            settings: self.doubts.iter().filter_map(Doubt::setting).collect(),
+            damage,
+            position,
+        })
+    }
+}
+
+fn no_reviews(table: &Table) -> String {
+    if table.titles.is_empty() {
+        "it holds no reviews".into()
+    } else {
+        format!(
+            "it holds no reviews; its fields are: {}",
+            table.listed_titles()
+        )
     }
 }

@@ -33,36 +33,6 @@ fn refusal(text: impl AsRef<[u8]>) -> String {
 }
 
 #[test]
-fn dates_are_read_however_they_are_spelled() {
-    let cases = [
-        ("2024-03-07T01:30:00+02:00", Some("2024-03-06T23:30:00Z")),
-        ("1709812800000", Some("2024-03-07T12:00:00Z")),
-        (
-            "Reviewed in the United States on March 7, 2024",
-            Some("2024-03-07"),
-        ),
-        ("7 de marzo de 2024", Some("2024-03-07")),
-        (
-            "Thu Mar 07 14:05:00 +0000 2024",
-            Some("2024-03-07T14:05:00Z"),
-        ),
-        ("3/27/24 2:05 PM", Some("2024-03-27T14:05:00Z")),
-        ("07.03.2024", Some("2024-03-07")),
-        ("2024年3月7日", Some("2024-03-07")),
-        ("45358", Some("2024-03-07")),
-        ("November 2018", Some("2018-11")),
-        ("2 months ago", None),
-        ("7/3/2024", None),
-    ];
-    for (spelled, posted) in cases {
-        let got = dates::parse(spelled)
-            .and_then(|date| date.read(None))
-            .map(|posted| posted.to_string());
-        assert_eq!(got.as_deref(), posted, "{spelled}");
-    }
-}
-
-#[test]
 fn ratings_end_at_five() {
     let cases = [
         ("rating", "4", 4.0),
@@ -250,4 +220,232 @@ fn input_past_a_limit_is_refused() {
 #[test]
 fn a_file_without_reviews_lists_its_fields() {
     assert!(refusal("sku,price\nA1,4.99\nB2,7.50\n").contains("sku, price"));
+}
+
+fn items(text: impl AsRef<[u8]>) -> Vec<String> {
+    reviews(text)
+        .into_iter()
+        .map(|review| review.item.unwrap_or_default())
+        .collect()
+}
+
+fn dates(column: &[&str]) -> Vec<String> {
+    let rows: String = column.iter().map(|date| format!("Fine,{date}\n")).collect();
+    let posted = |review: Review| {
+        review
+            .posted
+            .map(|posted| posted.to_string())
+            .unwrap_or_default()
+    };
+    reviews(format!("text,date\n{rows}"))
+        .into_iter()
+        .map(posted)
+        .collect()
+}
+
+#[test]
+fn short_dates_are_year_first_only_if_that_keeps_them_together() {
+    assert_eq!(
+        dates(&["24/03/07", "24/03/19", "24/02/01"])[0],
+        "2024-03-07"
+    );
+    assert_eq!(
+        dates(&["07/03/24", "19/03/24", "01/02/24"])[0],
+        "2024-03-07"
+    );
+    assert_eq!(dates(&["07/03/24", "09/03/24", "01/02/24"])[0], "");
+}
+
+#[test]
+fn a_site_first_met_late_gets_its_own_scale() {
+    let all = reviews(format!(
+        "site,rating,text\n{}b.com,4,Poor\nb.com,9,Good\n",
+        "a.com,4,Fine\n".repeat(600)
+    ));
+    assert_eq!(
+        [0, 600, 601].map(|at| all[at].rating),
+        [Some(4.0), Some(2.0), Some(4.5)]
+    );
+}
+
+#[test]
+fn long_ids_are_exact_or_none() {
+    let all = reviews(
+        r#"{"text":"One","review_id":108152327514715019134,"user_id":9007199254740993,"place_id":1.1e18}
+           {"text":"Two 108152327514715019134","review_id":208152327514715019135,"user_id":0,"place_id":"p1"}"#,
+    );
+    let ids = |review: &Review| {
+        [&review.source_id, &review.author_id, &review.item_id]
+            .map(|id| id.clone().unwrap_or_default())
+    };
+    assert_eq!(
+        ids(&all[0]),
+        ["108152327514715019134", "9007199254740993", ""]
+    );
+    assert_eq!(ids(&all[1]), ["208152327514715019135", "", "p1"]);
+    assert_eq!(all[1].text.as_deref(), Some("Two 108152327514715019134"));
+}
+
+#[test]
+fn a_url_is_a_reviews_own_only_if_it_tells_reviews_of_one_item_apart() {
+    let is_own = |rows: &str| reviews(format!("hotel,text,url\n{rows}"))[0].url_is_own;
+    assert!(is_own(
+        "Inn,One,https://a.example/r/1\nInn,Two,https://a.example/r/2\n"
+    ));
+    assert!(!is_own(
+        "Inn,One,https://a.example/inn\nInn,Two,https://a.example/inn\n"
+    ));
+    assert!(!is_own(
+        "Inn,One,https://a.example/inn\nLodge,Two,https://a.example/lodge\n"
+    ));
+    assert!(!is_own(
+        "Inn,One,https://a.example/Profile/a\nInn,Two,https://a.example/Profile/b\n"
+    ));
+}
+
+#[test]
+fn a_hole_is_damage_and_no_place_to_resume_after() {
+    let rows = |row: &str| row.repeat(600);
+    let hole = "\0".repeat(5 << 20);
+    let files = [
+        (
+            format!("rating,text\n{}", rows("4,Whole\n")),
+            "4,\"Who",
+            "le\nstill\"\n",
+            rows("4,Whole\n"),
+        ),
+        (
+            rows("{\"text\":\"Whole\"}\n"),
+            "{\"text\":\"Who",
+            "le\"}\n",
+            rows("{\"text\":\"Whole\"}\n"),
+        ),
+        (rows("Whole\n"), "Who", "le\n", rows("Whole\n")),
+    ];
+    for (before, start, end, after) in files {
+        let (outcomes, summary) = read_text(format!("{before}{start}{hole}{end}{after}")).unwrap();
+        let whole = outcomes
+            .iter()
+            .flatten()
+            .filter(|review| review.text.as_deref() == Some("Whole"));
+        assert_eq!((whole.count(), outcomes.len()), (1200, 1201), "{start}");
+        assert_eq!(summary.position.records, 600, "{start}");
+        assert!(summary.damage.unwrap().contains("NUL"), "{start}");
+    }
+}
+
+#[test]
+fn no_field_keeps_a_nul() {
+    let all = reviews(
+        r#"{"text":"O\u0000ne","review_id":"r\u00001x","author":"A\u0000b","url":"https://a.example/\u0000"}"#,
+    );
+    assert!(all[0].url.is_some() && !format!("{all:?}").contains("\\0"));
+}
+
+#[test]
+fn binary_junk_is_no_review() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..50 {
+        let junk: Vec<u8> = std::iter::repeat_with(|| random.u8(..))
+            .take(3000)
+            .collect();
+        assert!(read_text(junk).is_err());
+    }
+}
+
+#[test]
+fn xml_entities_are_never_expanded() {
+    let file = r#"<?xml version="1.0"?><!DOCTYPE r [<!ENTITY big "expanded"><!ENTITY file SYSTEM "notes.txt">]>
+        <r><review><text>Tea &amp; <b>cake</b> &big; &file; &#233;</text><rating>4</rating></review></r>"#;
+    assert_eq!(texts(file), ["Tea & cake &big; &file; é"]);
+}
+
+#[test]
+fn a_place_without_reviews_is_counted_and_skipped() {
+    let place = |name: &str, reviews: &str| {
+        format!(r#"{{"name":"{name}","rating":4.3,"description":"A house by the river"{reviews}}}"#)
+    };
+    let places = [
+        place("Empty", r#","reviews":[]"#),
+        place("Null", r#","reviews":null"#),
+        place("Inn", r#","reviews":[{"text":"One","rating":5}]"#),
+        place("Silent", ""),
+    ];
+    let file = format!("[{}]", places.join(","));
+    assert_eq!(
+        (read_text(&file).unwrap().0.len(), items(&file)),
+        (4, vec!["Inn".to_owned()])
+    );
+}
+
+#[test]
+fn a_key_is_an_item_only_if_it_is_a_name() {
+    let list = r#"[{"text":"One","rating":5}]"#;
+    for (key, item) in [
+        ("City Hotel", "City Hotel"),
+        ("B07X4410K", "B07X4410K"),
+        ("otzyvy", ""),
+        ("page_1", ""),
+        ("us", ""),
+    ] {
+        assert_eq!(
+            items(format!(r#"{{"message":"OK","{key}":{list}}}"#)),
+            [item],
+            "{key}"
+        );
+    }
+}
+
+#[test]
+fn only_a_last_average_is_a_total() {
+    assert_eq!(
+        texts("text,score\nFine,8.8\nAverage,5.8\nGood,9.2\nAverage,7.9\n"),
+        ["Fine", "Average", "Good"]
+    );
+}
+
+#[test]
+fn a_first_review_is_no_header() {
+    for file in [
+        "Good\nThe soup was cold, and so was the room\n",
+        "Anna,Good\nBen,The soup was cold and the waiter never came back to ask\n",
+        "Good,5 stars\nThe soup was cold and so was the room,1 star\nThe bed was soft and the lift was slow,4 stars\n",
+    ] {
+        assert_eq!(
+            texts(file).first().map(String::as_str),
+            Some("Good"),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn a_stream_takes_up_a_text_that_first_comes_late() {
+    let file =
+        "{\"author\":\"a1\",\"rating\":4}\n".repeat(900) + r#"{"author":"b2","comment":"Late"}"#;
+    let plan = Plan {
+        single_pass: true,
+        ..Plan::default()
+    };
+    let mut last = None;
+    let mut keep = |entry: Entry| {
+        last = entry.outcome.ok();
+        true
+    };
+    read(
+        Input::Stream(Box::new(std::io::Cursor::new(file))),
+        &plan,
+        &mut keep,
+    )
+    .unwrap();
+    assert_eq!(last.and_then(|review| review.text).as_deref(), Some("Late"));
+}
+
+#[test]
+fn witnesses_of_the_first_release_still_load() {
+    let witnesses: Vec<Witness> = serde_json::from_str(r#"[["rating","9"]]"#).unwrap();
+    assert_eq!(
+        (&*witnesses[0].field, &*witnesses[0].value),
+        ("rating", "9")
+    );
 }

@@ -1,13 +1,13 @@
 //! The same reviews give the same rows in every container; archives, overrides and label files.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shillwatch::formats::{self, Input, Plan};
+use shillwatch::formats::{self, Input, Plan, ReadError};
 use shillwatch::review::Review;
 
-use crate::pack::{every_container, zip};
+use crate::pack::{Row, every_container, ods_cell, ods_of, sqlite_of, zip};
 use crate::site::{Site, repository};
 
 fn read(bytes: Vec<u8>) -> Vec<Review> {
@@ -42,6 +42,186 @@ proptest! {
             prop_assert_eq!(&read(container), &expected, "{}", name);
         }
     }
+}
+
+fn made_up_rows(count: usize) -> Vec<Row> {
+    let row = |n: usize| {
+        let text = format!(
+            "Room {n} looked onto the yard, and the {}th night was the quiet one. The end",
+            n * 7919 % 1000
+        );
+        [
+            format!("Inn {}", n / 50),
+            format!("guest{n}"),
+            "2024-03-07".into(),
+            (n % 5 + 1).to_string(),
+            text,
+        ]
+    };
+    (0..count).map(row).collect()
+}
+
+struct FailingDisk;
+
+impl Read for FailingDisk {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(rustix::io::Errno::IO.into())
+    }
+}
+
+/// Reads as much as there is. Whatever is delivered must be a whole review.
+fn read_whole_reviews(
+    name: &str,
+    bytes: impl Read + Send + 'static,
+) -> Result<formats::Summary, ReadError> {
+    let mut check = |entry: formats::Entry| {
+        if let Ok(review) = entry.outcome {
+            assert!(
+                review
+                    .text
+                    .as_ref()
+                    .is_some_and(|text| text.ends_with("The end")),
+                "{name}: {review:?}"
+            );
+        }
+        true
+    };
+    formats::read(Input::Stream(Box::new(bytes)), &Plan::default(), &mut check)
+}
+
+#[test]
+fn an_error_of_the_disk_stays_one_through_every_container() {
+    for (name, mut bytes) in every_container(&made_up_rows(700)) {
+        bytes.truncate(bytes.len() * 9 / 10);
+        let outcome = read_whole_reviews(name, Cursor::new(bytes).chain(FailingDisk));
+        let is_passed_on =
+            matches!(&outcome, Err(ReadError::Io(error)) if error.raw_os_error() == Some(5));
+        assert!(is_passed_on, "{name}: {outcome:?}");
+    }
+}
+
+#[test]
+fn a_half_written_copy_gives_no_part_of_a_review_in_any_container() {
+    for (name, mut bytes) in every_container(&made_up_rows(700)) {
+        let written = bytes.len() * 2 / 3 / 2 * 2;
+        bytes[written..].fill(0);
+        let outcome = read_whole_reviews(name, Cursor::new(bytes));
+        assert!(
+            outcome.map_or(true, |summary| summary.damage.is_some()),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn files_too_long_to_load_stream_the_same_rows() {
+    let mut rows = made_up_rows(1500);
+    rows.iter_mut().for_each(|row| row[4] = row[4].repeat(40));
+    let objects = rows.iter().enumerate().map(|(at, row)| {
+        (
+            at.to_string(),
+            serde_json::json!({"text": row[4], "rating": row[3]}),
+        )
+    });
+    let by_row_number = serde_json::Value::Object(objects.collect()).to_string();
+    let reviews = rows.iter().map(|row| {
+        format!(
+            "<review><text>{}</text><rating>{}</rating></review>",
+            row[4], row[3]
+        )
+    });
+    let xml = format!(
+        "<hotel><name>Inn</name><reviews>{}</reviews></hotel>",
+        reviews.collect::<String>()
+    );
+    assert!(by_row_number.len() > formats::limits::RECORD_BYTES);
+    for (file, item) in [(by_row_number, None), (xml, Some("Inn"))] {
+        let reviews = read(file.into());
+        assert!(
+            reviews
+                .iter()
+                .map(|review| review.text.as_ref())
+                .eq(rows.iter().map(|row| Some(&row[4])))
+        );
+        assert!(reviews.iter().all(|review| review.item.as_deref() == item));
+    }
+}
+
+/// Were the sheet built densely, it would take hundreds of gigabytes.
+#[test]
+fn an_ods_is_read_past_any_gap_with_its_merged_cells() {
+    let inn =
+        "<table:table-cell table:number-rows-spanned='2'><text:p>Inn</text:p></table:table-cell>";
+    let gap = "<table:table-cell table:number-columns-repeated='9000'/>";
+    let rows = [
+        (1, ods_cell("hotel") + &ods_cell("text")),
+        (1, inn.to_owned() + &ods_cell("One")),
+        (
+            1,
+            "<table:covered-table-cell/>".to_owned() + &ods_cell("Two"),
+        ),
+        (1_048_570, gap.to_owned()),
+        (
+            1,
+            ods_cell("Far Inn") + &ods_cell("Three") + gap + &ods_cell("x"),
+        ),
+    ];
+    let rows = rows.map(|(count, cells)| {
+        format!("<table:table-row table:number-rows-repeated='{count}'>{cells}</table:table-row>")
+    });
+    let items: Vec<_> = read(ods_of(&rows.concat()))
+        .into_iter()
+        .filter_map(|review| review.item)
+        .collect();
+    assert_eq!(items, ["Inn", "Inn", "Far Inn"]);
+}
+
+#[test]
+fn a_database_is_left_as_it_was_and_none_of_its_code_runs() {
+    let database = sqlite_of(|database| {
+        let schema = "PRAGMA journal_mode = WAL;
+            CREATE TABLE products (id, name); INSERT INTO products VALUES (7, 'Kettle');
+            CREATE TABLE reviews (product_id, text, comment AS ('computed'));
+            INSERT INTO reviews (product_id, text) VALUES (7, 'Boils');
+            CREATE VIEW all_reviews AS WITH RECURSIVE endless(text) AS (SELECT 'a' UNION ALL SELECT text FROM endless)
+                SELECT text FROM endless;";
+        database.execute_batch(schema).unwrap();
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("scraped.db");
+    std::fs::write(&path, &database).unwrap();
+    let output = Site::new().ok(&["inspect", path.to_str().unwrap(), "--format", "csv"]);
+    assert_eq!(
+        output.lines().skip(1).collect::<Vec<_>>(),
+        ["1,Kettle,,,,,,Boils"]
+    );
+    assert_eq!(std::fs::read(&path).unwrap(), database);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn the_entry_that_inspect_prints_settles_the_notes() {
+    let site = Site::new();
+    let rows = ["Anna Roos", "Ben Okoro", "Cleo Marsh", "Dov Amit"]
+        .map(|name| format!("{name},01/02/2024,{name} slept well\n"));
+    site.drop(
+        "a [1].csv",
+        "taster,date,text\n".to_owned() + &rows.concat(),
+    );
+    site.once();
+    assert_eq!(
+        site.value("SELECT error LIKE '%fields.author%date_order%' FROM files"),
+        "1"
+    );
+    let shown = site.ok(&["inspect", "data/inbox/a [1].csv"]);
+    let entry = &shown[shown.find("[[files]]").unwrap()..];
+    site.configure(entry.split("\n\n").next().unwrap());
+    site.once();
+    assert_eq!(site.value("SELECT error IS NULL FROM files"), "1");
+    assert_eq!(
+        site.value("SELECT author, posted FROM results WHERE id = 1"),
+        "Anna Roos|2024-02-01"
+    );
 }
 
 #[test]

@@ -1,81 +1,170 @@
 //! Files as real scrapers write them, whole and mutated.
 
+use std::fs::File;
 use std::path::PathBuf;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::Value;
-use shillwatch::formats::{self, Input, Plan};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use shillwatch::formats::{self, Entry, Input, Plan};
+use shillwatch::review::Review;
 
 use crate::site::{Site, repository};
 
-fn shapes() -> Vec<(PathBuf, Value)> {
-    let mut folders: Vec<_> = repository("tests/fixtures/shapes")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
+/// A folder's `expected.json`.
+#[derive(Deserialize)]
+struct Shape {
+    file: PathBuf,
+    state: String,
+    /// Those with text, less any repeats.
+    reviews: Vec<Value>,
+    without_text: Option<usize>,
+}
+
+fn shapes() -> Vec<Shape> {
+    let entries = repository("tests/fixtures/shapes").read_dir().unwrap();
+    let mut folders: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     folders.sort();
+    assert!(folders.len() > 100);
     let shape = |folder: PathBuf| {
-        let expected: Value =
+        let shape: Shape =
             serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
-        (folder.join(expected["file"].as_str().unwrap()), expected)
+        Shape {
+            file: folder.join(&shape.file),
+            ..shape
+        }
     };
     folders.into_iter().map(shape).collect()
 }
 
+fn distinct_reviews(shape: &Shape) -> Vec<Review> {
+    let mut reviews = Vec::new();
+    let mut keep = |entry: Entry| {
+        reviews.extend(
+            entry
+                .outcome
+                .ok()
+                .filter(|review| !reviews.contains(review)),
+        );
+        true
+    };
+    let outcome = formats::read(
+        Input::File(File::open(&shape.file).unwrap()),
+        &Plan::default(),
+        &mut keep,
+    );
+    assert_eq!(
+        outcome.is_err(),
+        shape.state == "failed",
+        "{:?}: {outcome:?}",
+        shape.file
+    );
+    reviews
+}
+
 fn squeezed(text: &Value) -> String {
-    text.as_str()
+    let words: Vec<_> = text
+        .as_str()
         .unwrap_or_default()
         .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
+        .collect();
+    words.join(" ")
+}
+
+/// The first field in which a review is not as wanted.
+fn wrong_field(review: &Review, want: &Value) -> Option<String> {
+    let text = squeezed(&json!(review.text));
+    let list = |key: &str| want[key].as_array().cloned().unwrap_or_default();
+    let has = |snippet: &Value| text.contains(&squeezed(snippet));
+    if !list("text_has").iter().all(has) || list("text_lacks").iter().any(has) {
+        return Some("text".into());
+    }
+    if review.rating != want["rating"].as_f64() {
+        return Some("rating".into());
+    }
+    let posted = review.posted.map(|posted| posted.to_string());
+    if posted.is_none() != want["posted"].is_null()
+        || !posted
+            .unwrap_or_default()
+            .starts_with(&squeezed(&want["posted"]))
+    {
+        return Some("posted".into());
+    }
+    let names = json!({
+        "author": review.author, "author_id": review.author_id, "item": review.item, "item_id": review.item_id,
+        "item_parent": review.item_parent, "site": review.site, "source_id": review.source_id,
+    });
+    let is_wrong = |(field, value): &(&String, &Value)| match &want[field] {
+        Value::Null => !value.is_null() && list("absent").contains(&json!(field)),
+        wanted => squeezed(value) != squeezed(wanted),
+    };
+    names
+        .as_object()?
+        .iter()
+        .find(is_wrong)
+        .map(|(field, _)| field.clone())
 }
 
 #[test]
-fn every_shape_is_read_right() {
-    let shapes = shapes();
-    assert_eq!(shapes.len(), 33);
-    for (file, expected) in shapes {
-        let site = Site::new();
-        site.output(&["run", "--once", file.to_str().unwrap()]);
-        let state = expected["state"].as_str().unwrap();
-        assert_eq!(
-            site.value("SELECT state, state = 'done' OR error IS NOT NULL FROM files"),
-            format!("{state}|1"),
-            "{file:?}"
-        );
-        let rows: Vec<Value> = site
-            .json(&["export"])
+fn every_shape_is_read_right_and_lacks_what_it_must() {
+    let mut faults = Vec::new();
+    for shape in shapes() {
+        let (with_text, without): (Vec<_>, Vec<_>) = distinct_reviews(&shape)
             .into_iter()
-            .filter(|row| !row["text"].is_null())
-            .collect();
-        let wanted = expected["reviews"].as_array().unwrap();
-        assert_eq!(rows.len(), wanted.len(), "{file:?}");
-        for (row, want) in rows.iter().zip(wanted) {
-            let has = |snippet: &Value| squeezed(&row["text"]).contains(&squeezed(snippet));
-            let right = want["text_has"].as_array().unwrap().iter().all(has)
-                && !want["text_lacks"].as_array().unwrap().iter().any(has)
-                && row["label"].is_null()
-                && row["rating"].as_f64() == want["rating"].as_f64()
-                && row["posted"].is_null() == want["posted"].is_null()
-                && squeezed(&row["posted"]).starts_with(&squeezed(&want["posted"]))
-                && ["author", "item"].iter().all(|&field| {
-                    want[field].is_null() || squeezed(&row[field]) == squeezed(&want[field])
-                });
-            assert!(right, "{file:?}: {row} is not {want}");
+            .partition(|review| review.text.is_some());
+        if with_text.len() != shape.reviews.len()
+            || shape
+                .without_text
+                .is_some_and(|count| count != without.len())
+        {
+            faults.push(format!(
+                "{:?}: {} reviews and {} ratings",
+                shape.file,
+                with_text.len(),
+                without.len()
+            ));
         }
+        let fault = with_text
+            .iter()
+            .zip(&shape.reviews)
+            .find_map(|(review, want)| {
+                Some(format!(
+                    "{:?}: the {} of {review:?}",
+                    shape.file,
+                    wrong_field(review, want)?
+                ))
+            });
+        faults.extend(fault);
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn every_record_of_every_shape_is_accounted_for() {
+    let site = Site::new();
+    let shapes = shapes();
+    for (number, shape) in shapes.iter().enumerate() {
+        site.drop(&format!("{number:03}"), std::fs::read(&shape.file).unwrap());
+    }
+    site.output(&["run", "--once"]);
+    let query = "SELECT state, records = added + repeated + skipped, state = 'done' OR error IS NOT NULL FROM files ORDER BY path";
+    let expected: Vec<_> = shapes
+        .iter()
+        .map(|shape| format!("{}|1|1", shape.state))
+        .collect();
+    assert_eq!(site.rows(query), expected);
+    assert_eq!(site.value("SELECT count(label) FROM results"), "0");
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_mutated_file_never_panics_or_hangs_a_reader(shape in 0..33usize, edits in prop::collection::vec((0.0..1.0f64, 0..5u8, any::<u8>()), 1..8)) {
+    fn a_mutated_file_never_panics_or_hangs_a_reader(shape in any::<prop::sample::Index>(), edits in prop::collection::vec((0.0..1.0f64, 0..5u8, any::<u8>()), 1..8)) {
         static FILES: std::sync::LazyLock<Vec<Vec<u8>>> =
-            std::sync::LazyLock::new(|| shapes().iter().map(|(file, _)| std::fs::read(file).unwrap()).collect());
-        let mut bytes = FILES[shape].clone();
+            std::sync::LazyLock::new(|| shapes().iter().map(|shape| std::fs::read(&shape.file).unwrap()).collect());
+        let mut bytes = shape.get(&FILES).clone();
         for (place, kind, byte) in edits {
             let at = (bytes.len() as f64 * place) as usize;
             let end = (at + usize::from(byte)).min(bytes.len());

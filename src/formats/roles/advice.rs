@@ -1,0 +1,85 @@
+//! Says where a role is doubtful, or was left empty though a field seems to hold it.
+
+use super::Role;
+use super::by_name::{holds_stars, is_copy_of, is_time_of_scrape};
+use super::by_values::{could_be_author, could_be_item, could_be_unnamed_author, nameless};
+use super::choices::{Basis, Choices};
+use super::field::Field;
+use super::vocabulary::Meaning::*;
+use crate::formats::Plan;
+use crate::formats::doubt::Doubt;
+use crate::formats::values::{dates, kinds};
+
+pub fn doubts(choices: &Choices, plan: &Plan) -> Vec<Doubt> {
+    let mut doubts = Vec::new();
+    for role in Role::ALL {
+        let is_given = role == Role::Item && plan.options.item.is_some();
+        if let Some(field) = choices
+            .field(role)
+            .filter(|field| is_doubtful(choices, role, field))
+        {
+            doubts.push(Doubt::Guessed {
+                role,
+                field: field.title.into(),
+            });
+        } else if let Some(field) = candidate(choices, role).filter(|_| !is_given) {
+            doubts.push(Doubt::LeftEmpty {
+                role,
+                field: field.title.into(),
+                example: field.values[0].into(),
+            });
+        }
+    }
+    doubts
+}
+
+fn is_doubtful(choices: &Choices, role: Role, field: &Field) -> bool {
+    match choices.basis(role) {
+        Some(Basis::Guess) => true,
+        Some(Basis::Prose) => {
+            nameless(choices).any(|other| other.is_prose() && !is_copy_of(choices, other, field))
+        }
+        Some(Basis::Name) if role == Role::Date => {
+            field.values.len() >= 5
+                && is_time_of_scrape(field)
+                && !field.name.has(Review | Text | Posted)
+        }
+        _ => false,
+    }
+}
+
+/// A free field that might hold an empty role.
+fn candidate<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'a>> {
+    let has_substitute = match role {
+        Role::Date => choices.has_values(Role::Year),
+        Role::Item => choices.has_values(Role::ItemId),
+        Role::Author => choices.has_values(Role::AuthorId),
+        Role::Rating => false,
+        _ => return None,
+    };
+    if has_substitute || !choices.is_open(role) {
+        return None;
+    }
+    choices
+        .free()
+        .filter(|field| !field.is_empty())
+        .find(|field| {
+            let is_claimed = role.claim(field.title).is_some();
+            let is_unnamed = field.name.is_meaningless() && !field.name.is_inherited;
+            match role {
+                Role::Date if is_claimed => {
+                    field.name.has(Date | Posted) && kinds::yes_or_no(field.values[0]).is_none()
+                }
+                Role::Date => is_unnamed && field.mostly(dates::is_relative),
+                Role::Rating if is_claimed => field.name.has(Rating),
+                Role::Rating => is_unnamed && field.values.len() >= 4 && holds_stars(field),
+                Role::Item => {
+                    (is_claimed || is_unnamed || field.name.has(Location))
+                        && !field.name.has(Author)
+                        && could_be_item(field)
+                }
+                _ if is_claimed => could_be_author(field),
+                _ => is_unnamed && could_be_unnamed_author(choices, field),
+            }
+        })
+}

@@ -1,0 +1,73 @@
+//! Finds each field's role from the words of its name and from a sample of its values.
+//!
+//! Settings come first. Then names claim roles (`by_name`), values fill what is left (`by_values`), and choices that
+//! the other fields contradict are taken back (`revise`).
+
+mod advice;
+mod by_name;
+mod by_values;
+mod choices;
+mod field;
+mod name;
+mod revise;
+mod role;
+mod vocabulary;
+
+pub use advice::doubts;
+pub use choices::{Basis, Choices};
+pub use name::{DAY_KEY, FieldName, INHERITED, ITEM_KEY, SITE_KEY};
+pub use revise::urls_are_own;
+pub use role::Role;
+pub use vocabulary::Meaning;
+
+use super::record::Record;
+use super::{Plan, ReadError};
+
+/// Chooses the roles for a table with these fields. Fails if it holds no reviews.
+pub fn resolve<'a>(
+    titles: &'a [String],
+    sample: &'a [&'a Record],
+    plan: &'a Plan,
+) -> Result<Choices<'a>, ReadError> {
+    let mut choices = Choices::new(titles, sample);
+    follow_settings(&mut choices, plan)?;
+    by_name::choose_all(&mut choices, plan);
+    by_values::choose_open_roles(&mut choices, plan);
+    by_name::add_parts(&mut choices);
+    revise::revise(&mut choices, plan);
+    if !revise::holds_reviews(&choices) {
+        return Err(ReadError::Unusable(format!(
+            "no field holds review text; its fields are: {}. If one does, set `files.fields.text`",
+            choices.titles()
+        )));
+    }
+    Ok(choices)
+}
+
+fn follow_settings(choices: &mut Choices, plan: &Plan) -> Result<(), ReadError> {
+    for (&role, wanted) in &plan.options.fields {
+        if wanted.is_empty() {
+            choices.choose(role, Vec::new(), Basis::Setting);
+            continue;
+        }
+        // Where a review and the object around it both have the field, an item's role is the object's.
+        let mut named: Vec<_> = (choices.fields.iter())
+            .filter(|field| {
+                let titles = [field.title, field.title.trim_start_matches(INHERITED)];
+                titles
+                    .iter()
+                    .any(|title| title.eq_ignore_ascii_case(wanted))
+            })
+            .collect();
+        let is_of_item = matches!(role, Role::Item | Role::ItemId | Role::ItemParent);
+        named.sort_by_key(|field| (field.is_empty(), field.name.is_inherited != is_of_item));
+        let Some(field) = named.first() else {
+            return Err(ReadError::Unusable(format!(
+                "`files.fields.{role}` names \"{wanted}\", but its fields are: {}",
+                choices.titles()
+            )));
+        };
+        choices.choose(role, vec![field.index], Basis::Setting);
+    }
+    Ok(())
+}
