@@ -449,3 +449,17 @@ fn witnesses_of_the_first_release_still_load() {
         ("rating", "9")
     );
 }
+
+#[test]
+fn other_dialects_of_csv_are_found() {
+    let files = [
+        "rating, text\n4, \"One, two\"\n5, Three\n",
+        "rating,text\n\"4,\"\"One, two\"\"\"\n5,Three\n",
+        "\"rating,text\"\n\"4,\"\"One, two\"\"\"\n\"5,Three\"\n",
+        "\"rating\",\"text\"\n\"1\",4,\"One, two\"\n\"2\",5,\"Three\"\n",
+        "rating~text\n4~One, two\n5~Three\n",
+    ];
+    for file in files {
+        assert_eq!(texts(file), ["One, two", "Three"], "{file}");
+    }
+}

@@ -145,7 +145,7 @@ fn every_record_of_every_shape_is_accounted_for() {
     let site = Site::new();
     let shapes = shapes();
     for (number, shape) in shapes.iter().enumerate() {
-        site.drop(&format!("{number:03}"), std::fs::read(&shape.file).unwrap());
+        site.drop(format!("{number:03}"), std::fs::read(&shape.file).unwrap());
     }
     site.output(&["run", "--once"]);
     let query = "SELECT state, records = added + repeated + skipped, state = 'done' OR error IS NOT NULL FROM files ORDER BY path";

@@ -9,6 +9,7 @@ use crate::formats::ReadError;
 use crate::formats::doubt::Doubt;
 use crate::formats::limits::{COLUMNS, RECORD_BYTES, too_long};
 use crate::formats::records::Grid;
+use crate::formats::records::header::named_cells;
 use crate::formats::sink::Sink;
 
 /// Whether a line starts a row is judged by this much.
@@ -25,6 +26,7 @@ pub fn read(window: &mut Window, dialect: Dialect, sink: &mut Sink) -> Result<()
         window,
         sink,
         separator: dialect.separator,
+        is_padded: dialect.is_padded,
         parser: RowParser::new(dialect.separator, Quoting::Doubled),
         backslash_parser: None,
         grid: Grid::default(),
@@ -42,6 +44,7 @@ struct Reader<'r, 'w, 's> {
     window: &'r mut Window<'w>,
     sink: &'r mut Sink<'s>,
     separator: u8,
+    is_padded: bool,
     parser: RowParser,
     backslash_parser: Option<RowParser>,
     grid: Grid,
@@ -65,6 +68,9 @@ impl Reader<'_, '_, '_> {
     }
 
     fn row(&mut self) -> Result<(), ReadError> {
+        if self.is_padded {
+            self.move_quotes_to_edges();
+        }
         let mut length = self.parse_next()?;
         if self.undo_backslashes(length) {
             length = self.parse_next()?;
@@ -88,6 +94,9 @@ impl Reader<'_, '_, '_> {
                 Ok(())
             }
             Some(length) => {
+                if self.parser.width == 1 && self.window.bytes()[0] == b'"' {
+                    self.unwrap_row();
+                }
                 self.usual_width = self
                     .grid
                     .width()
@@ -125,6 +134,45 @@ impl Reader<'_, '_, '_> {
                     return Ok(self.parser.parse_line(rest).then_some(rest.len()));
                 }
             }
+        }
+    }
+
+    /// Turns each `, "` of the next row into `," `, so that the quote opens its field. Cells are trimmed later.
+    fn move_quotes_to_edges(&mut self) {
+        self.window.look_ahead(LOOKAHEAD);
+        let bytes = self.window.bytes_mut();
+        let mut is_quoted = false;
+        for at in 0..bytes.len().min(LOOKAHEAD) {
+            if !is_quoted && bytes[at..].starts_with(&[self.separator, b' ', b'"']) {
+                bytes.swap(at + 1, at + 2);
+            }
+            match bytes[at] {
+                b'"' => is_quoted = !is_quoted,
+                b'\r' | b'\n' if !is_quoted => break,
+                _ => {}
+            }
+        }
+    }
+
+    /// A spreadsheet that took a row for one cell saves it in quotes. Parses it again if a row of the table is inside.
+    fn unwrap_row(&mut self) {
+        let cell = self.parser.cells().concat();
+        if !cell.as_bytes().contains(&self.separator) {
+            return;
+        }
+        let mut inner = RowParser::new(self.separator, Quoting::Doubled);
+        let is_whole = inner.parse_to_end(cell.as_bytes()) == Some(cell.len());
+        let is_header = || {
+            named_cells(
+                &inner
+                    .cells()
+                    .into_iter()
+                    .map(String::from)
+                    .collect::<Vec<_>>(),
+            ) >= 2
+        };
+        if is_whole && (inner.width == self.usual_width || (self.usual_width == 0 && is_header())) {
+            self.parser = inner;
         }
     }
 

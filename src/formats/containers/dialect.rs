@@ -15,6 +15,8 @@ pub struct Dialect {
     pub separator: u8,
     /// The length of a first line that names the separator to Excel: `sep=;`.
     pub hint_bytes: usize,
+    /// A space follows each separator, even before a quote.
+    pub is_padded: bool,
 }
 
 impl Dialect {
@@ -48,6 +50,7 @@ pub fn find(head: &[u8]) -> Option<Dialect> {
         return Some(Dialect {
             separator,
             hint_bytes: "sep=;".len(),
+            is_padded: false,
         });
     }
     let lines = || head.split(|byte| b"\r\n".contains(byte));
@@ -62,9 +65,13 @@ pub fn find(head: &[u8]) -> Option<Dialect> {
         .max_by(|a, b| a.0.cmp(&b.0))
         .map(|(_, separator)| separator);
     let separator = best.or_else(|| is_one_column(head).then_some(NO_SEPARATOR))?;
+    let header = lines().next().unwrap_or_default();
+    let mut later_cells = header.split(|&byte| byte == separator).skip(1).peekable();
+    let is_padded = later_cells.peek().is_some() && later_cells.all(|cell| cell.starts_with(b" "));
     Some(Dialect {
         separator,
         hint_bytes: 0,
+        is_padded,
     })
 }
 
@@ -89,7 +96,14 @@ fn first_rows(head: &[u8], separator: u8) -> Vec<Vec<String>> {
 }
 
 fn fitness(head: &[u8], separator: u8) -> Option<Fitness> {
-    let rows = first_rows(head, separator);
+    let mut rows = first_rows(head, separator);
+    if let Some([whole]) = rows.first().map(Vec::as_slice)
+        && head.starts_with(b"\"")
+    {
+        // A spreadsheet that took each row for one cell saves it in quotes.
+        let header = first_rows(whole.as_bytes(), separator).pop();
+        rows.splice(..0, header.filter(|header| named_cells(header) >= 2));
+    }
     let split = || rows.iter().filter(|row| row.len() > 1);
     let as_wide_as =
         |row: &Vec<String>| rows.iter().filter(|other| other.len() == row.len()).count();

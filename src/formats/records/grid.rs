@@ -191,10 +191,11 @@ impl Grid {
             return Ok(());
         };
         let header = header::find(&rows);
-        self.adopt(
-            header.map_or(&vec![String::new(); width], |at| &rows[at]),
-            sink,
-        )?;
+        let headings = header.map_or_else(
+            || vec![String::new(); width],
+            |at| header::headings(&rows[at], &rows[at + 1..]),
+        );
+        self.adopt(&headings, sink)?;
         self.has_data = header.is_none();
         for (at, (cells, damage)) in rows.iter().zip(damage).enumerate() {
             match (header, damage) {

@@ -73,6 +73,19 @@ pub fn find(rows: &[Vec<String>]) -> Option<usize> {
     is_unlike_data(&rows[first], &rows[first + 1..]).then_some(first)
 }
 
+/// R gives no heading, not even an empty one, to its column of row numbers.
+pub fn headings(header: &[String], below: &[Vec<String>]) -> Vec<String> {
+    let is_numbered = |row: &Vec<String>| {
+        row.len() == header.len() + 1 && is_number(&row[0]) && !row[header.len()].is_empty()
+    };
+    let lacks_one = below.len() > 1 && below.iter().all(is_numbered);
+    lacks_one
+        .then(String::new)
+        .into_iter()
+        .chain(header.iter().cloned())
+        .collect()
+}
+
 fn is_unlike_data(row: &[String], below: &[Vec<String>]) -> bool {
     let cells = || {
         row.iter()

@@ -122,7 +122,7 @@ impl ListKey<'_> {
             || (!self.has_siblings
                 && !key.starts_with(char::is_uppercase)
                 && key.to_uppercase() != key);
-        !(is_identifier && is_wrapper) && !kinds::is_category(key)
+        !(kinds::is_category(key) || (is_identifier && is_wrapper))
     }
 }
 

@@ -54,6 +54,7 @@ fn candidate<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'
         Role::Date => choices.has_values(Role::Year),
         Role::Item => choices.has_values(Role::ItemId),
         Role::Author => choices.has_values(Role::AuthorId),
+        Role::Text => choices.has_values(Role::Liked) || choices.has_values(Role::Disliked),
         Role::Rating => false,
         _ => return None,
     };
@@ -62,11 +63,20 @@ fn candidate<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'
     }
     choices
         .free()
+        .chain(choices.field(Role::Url))
         .filter(|field| !field.is_empty())
         .find(|field| {
             let is_claimed = role.claim(field.title).is_some();
             let is_unnamed = field.name.is_meaningless() && !field.name.is_inherited;
             match role {
+                Role::Text => {
+                    !field.name.has(Reply | Blurb | Noise | Item)
+                        && !field.name.is_inherited
+                        && field.is_prose()
+                }
+                Role::Item if field.name.has(Url) && field.name.is_only(Url) => {
+                    field.comes_in_runs() && field.distinct() > 1
+                }
                 Role::Date if is_claimed => {
                     field.name.has(Date | Posted) && kinds::yes_or_no(field.values[0]).is_none()
                 }

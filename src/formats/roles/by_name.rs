@@ -25,7 +25,7 @@ pub fn choose_all(choices: &mut Choices, plan: &Plan) {
     }
 }
 
-fn choose(choices: &mut Choices, role: Role, plan: &Plan) {
+pub fn choose(choices: &mut Choices, role: Role, plan: &Plan) {
     let mut ranked: Vec<(i32, &Field)> = choices
         .free()
         .filter_map(|field| Some((points(field, role, plan)?, field)))
@@ -61,7 +61,7 @@ fn stands_in(choices: &Choices, role: Role, field: &Field, chosen: &[&Field]) ->
     if !may_vary.contains(role) || field.name.has(Translated | Blurb | Value | Seller) {
         return false;
     }
-    let is_twin = field.name.is_only(first.meanings);
+    let is_twin = field.name.is_only(first.meanings) && field.owner() == chosen[0].owner();
     if role == Role::Text && (first.has(Original) || (is_twin && field.name.is_path)) {
         return true;
     }
@@ -87,7 +87,8 @@ fn fit(field: &Field, role: Role, plan: &Plan) -> Option<i32> {
         Role::Year | Role::Day => {
             allows(field.mostly(|value| kinds::whole_number(value).is_some()))
         }
-        Role::Month | Role::Verified => Some(0),
+        Role::Month => Some(0),
+        Role::Verified => allows(!field.is_prose()),
         Role::Site => allows(is_site(field)),
         Role::ItemParent | Role::ItemId | Role::AuthorId => allows(is_id(field)),
         Role::Item => item_fit(field),
@@ -113,6 +114,9 @@ fn is_half_of_text(field: &Field) -> bool {
 fn text_fit(field: &Field) -> Option<i32> {
     /// A point for each ten bytes, so that of two like names the longer text wins.
     const MOST_FOR_LENGTH: usize = 25;
+    if field.name.has(Verified) && !field.is_prose() {
+        return None;
+    }
     let may_be_rating =
         field.name.has(Rating) || (!field.name.has(Text) && field.values.len() >= 4);
     let is_rating = |value: &str| {
@@ -133,7 +137,10 @@ fn rating_fit(field: &Field) -> Option<i32> {
     let is_average =
         |value: &str| ratings::parse(value).is_some_and(|rating| rating.is_like_an_average());
     let is_worded = |value: &str| !value.contains(|c: char| c.is_ascii_digit());
-    let points = -12 * i32::from(field.shows(is_average)) - 14 * i32::from(field.shows(is_worded));
+    let is_constant = field.values.len() >= 3 && field.distinct() == 1;
+    let points = -5 * i32::from(is_constant)
+        - 12 * i32::from(field.shows(is_average))
+        - 14 * i32::from(field.shows(is_worded));
     field
         .mostly(|value| ratings::parse(value).is_some())
         .then_some(points)
@@ -218,7 +225,7 @@ fn item_fit(field: &Field) -> Option<i32> {
     // A wrapper's name may be the list's own: "Customer Reviews".
     let is_heading = |value: &str| {
         let name = FieldName::parse(value);
-        name.has(Review) && (name.unknown == 0 || !value.contains(' '))
+        name.has(Review | Plural) && (name.unknown == 0 || !value.contains(' '))
     };
     (is_name && !is_bystander && !(field.name.is_inherited && field.shows(is_heading)))
         .then_some(-15 * i32::from(is_number))

@@ -3,7 +3,7 @@
 //! It serves CSS classes, languages and trades that the vocabulary lacks, and files with no header at all.
 
 use super::Role;
-use super::by_name::{holds_stars, is_time_of_scrape};
+use super::by_name::{self, holds_stars, is_time_of_scrape};
 use super::choices::{Basis, Choices};
 use super::field::Field;
 use super::name::FieldName;
@@ -26,6 +26,9 @@ pub fn choose_open_roles(choices: &mut Choices, plan: &Plan) {
     place_bare_name(choices);
     if plan.options.item.is_none() {
         choose_item(choices);
+        if choices.is_open(Role::Title) {
+            by_name::choose(choices, Role::Title, plan);
+        }
     }
     choose_author(choices);
     choose_ids(choices);
@@ -210,20 +213,40 @@ fn choose_item(choices: &mut Choices) {
     if !lacks_item(choices) {
         return;
     }
-    if let Some(title) = choices
-        .revisable(Role::Title)
-        .filter(|title| is_title_of_item(choices, title))
-    {
-        return choices.assign(Role::Item, title.index, Basis::Values);
+    let id = choices
+        .free()
+        .find(|field| is_id_of_something(field) && field.comes_in_runs() && field.distinct() > 1);
+    fill(
+        choices,
+        Role::ItemId,
+        id.map(|field| field.index),
+        Basis::Guess,
+    );
+    let title = (choices.revisable(Role::Title).into_iter())
+        .chain(
+            choices
+                .free()
+                .filter(|field| Role::Title.claim(field.title).is_some()),
+        )
+        .find(|title| is_title_of_item(choices, title))
+        .map(|field| field.index);
+    if let Some(title) = title {
+        return choices.assign(Role::Item, title, Basis::Values);
     }
+    // A name that several ids share is a category's.
+    let follows_id = |field: &Field| {
+        choices
+            .field(Role::ItemId)
+            .is_none_or(|id| choices.determination(field, id) > 0.7)
+    };
     let named = choices
         .free()
-        .find(|field| is_name_of_something(field) && could_be_item(field));
+        .find(|field| is_name_of_something(field) && could_be_item(field) && follows_id(field));
     fill(
         choices,
         Role::Item,
         named.map(|field| field.index),
-        Basis::Values,
+        Basis::Guess,
     );
     if choices.has_values(Role::ItemId) {
         return;
@@ -244,6 +267,15 @@ fn choose_item(choices: &mut Choices) {
 
 /// A `title` that is the same in review after review is no headline, unless the site made it from the rating.
 fn is_title_of_item(choices: &Choices, title: &Field) -> bool {
+    // `document.title` beside `comment` is the title of that other thing.
+    let beside_text = choices.field(Role::Text).map_or("", Field::owner);
+    let thing = FieldName::of(title.owner().strip_prefix(beside_text).unwrap_or_default());
+    if !thing.has(Review | Text | Title)
+        && (thing.unknown > 0 || thing.has(List))
+        && !title.is_empty()
+    {
+        return true;
+    }
     if title.name.has(Review | Text) || !could_be_item(title) {
         return false;
     }
@@ -254,6 +286,12 @@ fn is_title_of_item(choices: &Choices, title: &Field) -> bool {
             title.values.len() >= FEWEST_VALUES && (title.comes_in_runs() || is_common)
         }
     }
+}
+
+/// `gmap_id` or `Clothing ID`.
+fn is_id_of_something(field: &Field) -> bool {
+    let name = field.name;
+    name.has(Id) && name.is_only(Id) && name.unknown > 0 && !name.is_inherited
 }
 
 /// `referenceName` or `winery_name`: the name of something that the vocabulary lacks.

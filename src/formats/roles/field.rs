@@ -29,6 +29,13 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The path of the object that the field is in: `user` for `user.name`.
+    pub fn owner(&self) -> &'a str {
+        self.title
+            .rsplit_once(['.', '/'])
+            .map_or("", |(owner, _)| owner)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }

@@ -17,7 +17,18 @@ pub const DAY_KEY: &str = "^day listed";
 pub const SITE_KEY: &str = "^site";
 
 /// Under these, converters from XML and BSON keep the value of the field itself.
-const VALUE_KEYS: [&str; 6] = [".label", ".#text", ".$t", ".$date", ".$numberLong", "._"];
+const VALUE_KEYS: [&str; 7] = [
+    ".label",
+    ".#text",
+    ".$t",
+    ".$date",
+    ".$numberLong",
+    ".$numberInt",
+    "._",
+];
+/// Elasticsearch's exports keep the whole record under this.
+const RECORD_KEY: &str = "_source.";
+const ARABIC_ARTICLE: &str = "ال";
 /// A longer name is a sentence, and its start tells enough.
 const CHARS_READ: usize = 200;
 /// No word in the vocabulary is longer.
@@ -73,6 +84,7 @@ impl FieldName {
         let title = VALUE_KEYS
             .iter()
             .fold(title, |title, key| title.strip_suffix(key).unwrap_or(title));
+        let title = title.strip_prefix(RECORD_KEY).unwrap_or(title);
         let mut name = Self {
             is_inherited: title.starts_with(INHERITED),
             ..Self::default()
@@ -210,6 +222,7 @@ fn inflected(word: &str) -> Option<Meanings> {
     VOCABULARY
         .get(word)
         .or_else(|| ENDINGS.iter().find_map(without))
+        .or_else(|| VOCABULARY.get(word.strip_prefix(ARABIC_ARTICLE)?))
         .copied()
 }
 

@@ -129,7 +129,8 @@ impl Role {
 fn text(name: FieldName) -> Claim {
     Claim::new(name, Text | Review | Blurb)
         .allowing(Author | Item | Rating | Message | Posted | Post | Value)
-        .allowing(Original | Translated | Derived)
+        .allowing(Original | Translated | Derived | Verified)
+        .add(Verified, -25)
         .when(!name.has(Item | Author | Rating) || (name.has(Text | Review) && !name.has(Blurb)))
         .plus(-10)
         .add(Text, 20)
@@ -166,7 +167,12 @@ fn date(name: FieldName) -> Claim {
     } else {
         Meanings::empty()
     };
-    Claim::new(name, Date | Posted | Created | Updated)
+    let whole_date = if name.has(Year) && name.has(Month) {
+        Year | Month | Day
+    } else {
+        Meanings::empty()
+    };
+    Claim::new(name, Date | Posted | Created | Updated | whole_date)
         .allowing(Text | Rating | Post | Utc | Local | Epoch | Entry | Original | Derived)
         .allowing(Author | Item | allowed_event)
         .when(!name.has(Item) || is_of_review)

@@ -207,7 +207,7 @@ pub const WORDS: &[(Meaning, &str)] = {
         (Day, "day jour día giorno hari день 日"),
         (
             Author,
-            "author user username reviewer commenter critic consumer guest customer member profile account persona \
+            "author user username reviewer commenter creator recensore critic consumer guest customer member profile account persona \
              nickname nick screenname steamid pseudo traveler traveller passenger patient student by writer client \
              cliente autor autore auteur utilisateur verfasser benutzer nutzer gast kunde usuario utente pengguna \
              penulis pembeli gebruiker användare użytkownik kullanıcı yazar müşteri ngườidùng tácgiả kháchhàng автор \
@@ -226,7 +226,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              anime airline airport drug medicine course recipe employer school university hospital clinic doctor \
              professor beer wine software extension podcast tour goods article établissement entreprise produit \
              producto produto produkt produk prodotto artikel unternehmen firma empresa negocio azienda restaurante \
-             ristorante restoran albergo unterkunft alojamiento lugar película tempat aplikasi ürün otel işletme \
+             ristorante restoran albergo struttura unterkunft alojamiento lugar película tempat aplikasi ürün otel işletme \
              sảnphẩm kháchsạn nhàhàng отель гостиница ресторан товар продукт компания организация фильм 酒店 飯店 \
              商品 产品 產品 餐厅 景点 电影 店名 店舗 施設 ホテル 製品 映画 가게 상품 제품 식당 매장 업체 호텔 숙소 영화 \
              장소 สินค้า โรงแรม ร้าน منتج فندق مطعم מוצר उत्पाद προϊόν",
@@ -272,7 +272,7 @@ pub const WORDS: &[(Meaning, &str)] = {
         (Contributions, "contribution"),
         (
             Reply,
-            "response reply replies replied responded answer owner developer partner management manager host réponse \
+            "response resp reply replies replied responded answer owner developer partner management manager host réponse \
              respuesta resposta antwort risposta balasan tanggapan odpowiedź cevap yanıt phảnhồi ответ відповідь 回复 \
              回覆 返信 답글 답변",
         ),

@@ -51,7 +51,16 @@ const READ_MORE: [&str; 8] = [
     "mehr",
     "altro",
 ];
-const STOCK_AUTHORS: [&str; 20] = [
+const STOCK_AUTHORS: [&str; 29] = [
+    "verified buyer",
+    "verified customer",
+    "verified reviewer",
+    "verified user",
+    "anonymous user",
+    "amazon kunde",
+    "cliente amazon",
+    "pengguna google",
+    "匿名用户",
     "a tripadvisor member",
     "tripadvisor member",
     "a tripadvisor reviewer",
@@ -98,8 +107,8 @@ fn plain(raw: &str) -> Cow<'_, str> {
     let mut text = Cow::from(raw);
     if memchr::memchr3(b'&', b'<', b'\r', raw.as_bytes()).is_some() {
         // Twice, because scrapers escape what the site had already escaped.
-        apply(&mut text, |text| html_escape::decode_html_entities(text));
-        apply(&mut text, |text| html_escape::decode_html_entities(text));
+        apply(&mut text, html_escape::decode_html_entities);
+        apply(&mut text, html_escape::decode_html_entities);
         if text.contains('<') {
             apply(&mut text, |text| HTML_BREAK.replace_all(text, "\n"));
             apply(&mut text, |text| HTML_TAG.replace_all(text, ""));

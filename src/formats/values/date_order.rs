@@ -6,6 +6,7 @@ use crate::review::Posted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::enum_variant_names, reason = "the settings spell them so")]
 pub enum DateOrder {
     #[strum(to_string = "day first")]
     DayFirst,

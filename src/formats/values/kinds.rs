@@ -15,7 +15,9 @@ const CHANNELS: &str = "web|website|email|mail|sms|mobile|desktop|tablet|app|api
 const CATEGORIES: &str = "couple|couples|family|families|solo|friends|business|leisure|group|solo traveler|\
     solo traveller|solo leisure|couple leisure|family leisure|economy|economy class|business class|first class|\
     positive|negative|neutral|male|female|recommended|not recommended|local guide|verified purchase|verified buyer|\
-    like|share|helpful|more|read more|new|published|approved|pending|active|fake|genuine|truthful|deceptive";
+    critical|recent|newest|latest|top|like|share|helpful|more|read more|new|published|approved|pending|active|fake|genuine|truthful|deceptive";
+/// The words of a name that have no capital.
+const PARTICLES: &str = "van|von|der|den|de|da|di|do|dos|du|la|le|del|al|bin|y|and|&";
 const JOBS: &str = "manager|engineer|developer|analyst|consultant|administrator|director|owner|founder|ceo|cto|\
     employee|intern|associate|assistant|specialist|designer|executive|officer|student|teacher|nurse|senior|lead";
 
@@ -62,7 +64,8 @@ pub fn is_sentence(value: &str) -> bool {
 /// A handle, or a few capitalised words.
 pub fn is_like_a_person(value: &str) -> bool {
     let words: Vec<&str> = value.split_whitespace().collect();
-    let is_capitalised = |word: &&str| !word.starts_with(char::is_lowercase) || word.len() <= 3;
+    let is_capitalised =
+        |word: &&str| !word.starts_with(char::is_lowercase) || is_among(PARTICLES, word);
     let is_unspaced_phrase =
         words.len() == 1 && value.len() > 2 * value.chars().count() && value.len() > 24;
     is_wordy(value)
