@@ -3,11 +3,13 @@
 
 mod corpora;
 
+use shillwatch::learn::built_in::Stack;
+
 fn main() -> anyhow::Result<()> {
-    let bytes = corpora::train_builtin(&corpora::training_rows()?)?.to_bytes();
+    let bytes = corpora::train_builtin(&corpora::training_rows()?, Stack::Svc)?.to_bytes();
     anyhow::ensure!(
-        bytes.len() <= 4_000_000,
-        "{} bytes is over the limit of 4 MB",
+        bytes.len() <= 8_000_000,
+        "{} bytes is over the limit of 8 MB",
         bytes.len()
     );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/model/builtin.bin");

@@ -1,68 +1,55 @@
-//! Measures the figures in docs/quality.md, always on reviews that training never saw:
-//! `cargo run --release --example measure_quality -- CORPUS_FOLDER [recipe|classic|cities|generators|paid|unseen]...`
+//! Prints the figures of docs/quality.md:
+//! `cargo run --release --example measure_quality -- CORPUS_FOLDER [recipe] [classic] [builtin] [stacks] [sites]`
 
 mod corpora;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::Result;
-use corpora::{Row, document, label, load, train_builtin, training_rows};
+use anyhow::{Context, Result};
+use corpora::{Row, load, train_builtin, training_rows};
+use shillwatch::learn::built_in::Stack;
 use shillwatch::learn::metrics::{Metrics, Outcome};
-use shillwatch::learn::{self, Corpus, Document, Role, classic};
-use shillwatch::model::{HeldOut, Model, ModelKind, Scorer, sigmoid};
+use shillwatch::learn::{self, Card, Corpus, Document, Role, classic};
+use shillwatch::model::{HeldOut, Model, Scorer, builtin, sigmoid};
 use shillwatch::review::{Label, Provenance};
 use shillwatch::settings::Settings;
-use shillwatch::text::Analyzer;
+use shillwatch::text::{Analyzer, FeatureKind};
 
-const SEEDS: u64 = 3;
 const FOLDS: usize = 5;
+const SEEDS: u64 = 3;
 
-/// Outcomes, by the name of the line they are reported on.
+/// Outcomes, by the line of the table that they count in.
 #[derive(Default)]
 struct Table(BTreeMap<String, Vec<Outcome>>);
 
 impl Table {
+    /// A review with no label is taken as genuine.
     fn add<'a>(
         &mut self,
-        model: &Model,
+        scorer: &Scorer,
         rows: impl IntoIterator<Item = &'a Row>,
-        lines: impl Fn(&Row) -> Vec<String>,
+        line: impl Fn(&Row) -> String,
     ) {
-        let scorer = Scorer::new(
-            Some((Arc::new(model.clone()), HeldOut::default())),
-            None,
-            Settings::default().verdict,
-        );
         let mut analyzer = Analyzer::default();
         for row in rows {
-            let truth = label(row).unwrap_or(Label::Genuine);
-            let outcome = Outcome::of(
-                &scorer,
-                &mut analyzer,
-                &document(row).text,
-                Provenance::default(),
-                truth,
-            );
-            lines(row)
-                .into_iter()
-                .for_each(|line| self.0.entry(line).or_default().push(outcome));
+            analyzer.read(&row.text());
+            let opinion = scorer.opinion(&mut analyzer, Provenance::default());
+            let outcome = Outcome::of(&opinion, row.label().unwrap_or(Label::Genuine));
+            self.0.entry(line(row)).or_default().push(outcome);
         }
     }
 
     fn print(&self) {
         for (line, outcomes) in &self.0 {
-            print!("{line:<34}");
+            print!("{line:<40}");
             if let Some(metrics) = Metrics::of(outcomes) {
                 print!(" accuracy {:.3}  AUC {:.4}", metrics.accuracy, metrics.auc);
             }
             for (name, fake) in [("caught", true), ("accused", false)] {
-                let class: Vec<_> = outcomes
-                    .iter()
-                    .filter(|outcome| outcome.fake == fake)
-                    .collect();
+                let class: Vec<_> = outcomes.iter().filter(|it| it.fake == fake).collect();
                 if !class.is_empty() {
-                    let flagged = class.iter().filter(|outcome| outcome.flagged).count();
+                    let flagged = class.iter().filter(|it| it.flagged).count();
                     print!(
                         "  {name} {:.3} of {}",
                         flagged as f32 / class.len() as f32,
@@ -75,63 +62,73 @@ impl Table {
     }
 }
 
-fn values(rows: &[Row], column: &str) -> Vec<String> {
-    rows.iter()
-        .filter_map(|row| row.get(column).cloned())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+fn alone(model: impl Into<Arc<Model>>) -> Scorer {
+    Scorer::new(
+        Some((model.into(), HeldOut::default())),
+        None,
+        Settings::default().verdict,
+    )
 }
 
-/// op-spam in five folds by hotel: (tested, left for training).
-fn hotel_folds(seed: u64) -> Result<Vec<(Vec<Row>, Vec<Row>)>> {
-    let (mut rows, mut rng) = (load("op-spam")?, fastrand::Rng::with_seed(seed));
-    let mut hotels = values(&rows, "hotel");
+struct Split<'a> {
+    tested: Vec<&'a Row>,
+    rest: Vec<&'a Row>,
+}
+
+fn hotel_folds(rows: &[Row], seed: u64) -> Vec<Split<'_>> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut rows: Vec<&Row> = rows.iter().collect();
+    let hotels: BTreeSet<&str> = rows.iter().map(|row| row.get("hotel")).collect();
+    let mut hotels = Vec::from_iter(hotels);
     rng.shuffle(&mut hotels);
     rng.shuffle(&mut rows);
-    let fold = |tested: &[String]| {
-        rows.iter()
-            .cloned()
-            .partition(|row| tested.contains(&row["hotel"]))
+    let split = |hotels: &[&str]| {
+        let (tested, rest) = rows
+            .iter()
+            .partition(|row| hotels.contains(&row.get("hotel")));
+        Split { tested, rest }
     };
-    Ok(hotels.chunks(hotels.len() / FOLDS).map(fold).collect())
+    hotels.chunks(hotels.len() / FOLDS).map(split).collect()
+}
+
+fn document(row: &Row, label: Option<Label>) -> Document {
+    Document {
+        text: row.text(),
+        role: label.map_or(Role::Unlabelled, Role::Known),
+        teaching_only: label.is_some(),
+        ..Document::default()
+    }
 }
 
 /// The training set in which only so many of op-spam's fake and genuine reviews keep their labels.
 fn partly_labelled(
-    rows: &[Row],
+    rows: &[&Row],
     mut fakes: usize,
     mut genuine: usize,
     others: &[Row],
 ) -> Vec<Document> {
-    let hide = |row: &Row| {
-        let left = if label(row) == Some(Label::Fake) {
+    let hide = |row: &&Row| {
+        let left = if row.label() == Some(Label::Fake) {
             &mut fakes
         } else {
             &mut genuine
         };
         let known = std::mem::replace(left, left.saturating_sub(1)) > 0;
-        if known {
-            document(row)
-        } else {
-            Document {
-                role: Role::Unlabelled,
-                ..document(row)
-            }
-        }
+        document(row, row.label().filter(|_| known))
     };
-    rows.iter()
-        .map(hide)
-        .chain(others.iter().map(document))
-        .collect()
+    let others = others.iter().map(|row| document(row, row.label()));
+    rows.iter().map(hide).chain(others).collect()
 }
 
 fn other_sites() -> Result<Vec<Row>> {
-    Ok([load("expedia-2015")?, load("tripadvisor-2015")?].concat())
+    let mut rows = load("expedia-2015")?;
+    rows.extend(load("tripadvisor-2015")?);
+    Ok(rows)
 }
 
 fn recipe(table: &mut Table) -> Result<()> {
-    let (sites, all) = (other_sites()?, usize::MAX);
+    let (reviews, sites) = (load("op-spam")?, other_sites()?);
+    let all = usize::MAX;
     let scenarios = [
         ("all labels", all, all, &[][..], true),
         ("genuine from another site", all, 0, &sites, true),
@@ -139,158 +136,138 @@ fn recipe(table: &mut Table) -> Result<()> {
         ("40% of the fakes, no genuine", 256, 0, &[], true),
         ("100 labels of each", 100, 100, &[], true),
     ];
-    for seed in 0..SEEDS {
-        for (tested, rest) in hotel_folds(seed)? {
-            for (name, fakes, genuine, others, spies) in scenarios {
-                let mut options = Settings::default().learning();
-                options.spy.enabled = spies;
-                let documents = partly_labelled(&rest, fakes, genuine, others);
-                let trained = learn::train(
-                    &Corpus::new(&documents, &options),
-                    &options,
-                    ModelKind::Trained,
-                )?;
-                table.add(&trained.model, &tested, |_| vec![name.into()]);
-            }
+    for split in (0..SEEDS).flat_map(|seed| hotel_folds(&reviews, seed)) {
+        for (name, fakes, genuine, others, spies) in scenarios {
+            let mut options = Settings::default().learning();
+            options.spy.enabled = spies;
+            let documents = partly_labelled(&split.rest, fakes, genuine, others);
+            let scorer = alone(learn::teach(&documents, &options)?.into_model());
+            table.add(&scorer, split.tested.iter().copied(), |_| name.into());
         }
     }
     Ok(())
 }
 
 fn classic_recipe(table: &mut Table) -> Result<()> {
-    let (sites, options, mut analyzer) = (
-        other_sites()?,
-        Settings::default().learning(),
-        Analyzer::default(),
-    );
-    let mut agreement = 0.0;
-    for (tested, rest) in hotel_folds(0)? {
-        let classic = classic::train(
-            &Corpus::new(&partly_labelled(&rest, usize::MAX, 0, &sites), &options),
-            &options,
-        );
-        agreement += classic.agreement / FOLDS as f32;
-        table
-            .0
-            .entry("classic, against true labels".into())
-            .or_default()
-            .extend(tested.iter().map(|row| {
-                analyzer.read(&row["text"]);
-                let ([margin, _], _) = classic.weights.views(analyzer.features());
-                Outcome {
-                    fake: label(row) == Some(Label::Fake),
-                    score: sigmoid(margin),
-                    flagged: margin > 0.0,
-                }
-            }));
-    }
-    println!("classic, against its own labels    accuracy {agreement:.3}");
-    Ok(())
-}
-
-/// Trains the built-in model once without each group of rows, and tests it on that group.
-fn leave_out(
-    table: &mut Table,
-    group: impl Fn(&Row) -> Option<String>,
-    lines: fn(&Row) -> Vec<String>,
-) -> Result<()> {
-    let rows = training_rows()?;
-    for name in rows.iter().filter_map(&group).collect::<BTreeSet<_>>() {
-        let (tested, rest): (Vec<&Row>, Vec<&Row>) = rows
-            .iter()
-            .partition(|row| group(row).as_ref() == Some(&name));
-        table.add(&train_builtin(rest)?, tested, lines);
-    }
-    Ok(())
-}
-
-fn length(row: &Row) -> String {
+    let (reviews, sites) = (load("op-spam")?, other_sites()?);
+    let options = Settings::default().learning();
     let mut analyzer = Analyzer::default();
-    analyzer.read(&row["text"]);
-    let band = [(8, "under 8"), (25, "8 to 24"), (75, "25 to 74")]
-        .into_iter()
-        .find(|band| analyzer.shape().words < band.0);
-    format!("words: {}", band.map_or("75 or more", |band| band.1))
-}
-
-fn family(row: &Row) -> Option<String> {
-    Some(
-        row.get("generator")?
-            .chars()
-            .take_while(char::is_ascii_alphabetic)
-            .collect(),
-    )
-}
-
-fn unseen(table: &mut Table) -> Result<()> {
-    let model = train_builtin(&training_rows()?)?;
-    for name in ["llm-unseen", "tripadvisor-2020", "li-2014", "yelp-hotels"] {
-        let line = |row: &Row| {
-            vec![format!(
-                "{name} {}",
-                row.get("domain").map_or("", String::as_str)
-            )]
-        };
-        table.add(&model, &load(name)?, line);
+    let mut agreement = 0.0;
+    let outcomes = table
+        .0
+        .entry("classic, against true labels".into())
+        .or_default();
+    for split in hotel_folds(&reviews, 0) {
+        let documents = partly_labelled(&split.rest, usize::MAX, 0, &sites);
+        let classic = classic::train(&Corpus::new(&documents, &options), &options);
+        agreement += classic.agreement / FOLDS as f32;
+        for row in split.tested {
+            analyzer.read(&row.text());
+            let (margins, _) = classic
+                .table
+                .margins(analyzer.features(FeatureKind::Wording));
+            outcomes.push(Outcome {
+                fake: row.label() == Some(Label::Fake),
+                score: sigmoid(margins[0]),
+                flagged: margins[0] > 0.0,
+            });
+        }
     }
-    let (scraped, fakes) = (load("tripadvisor-2020")?, load("llm-unseen")?);
-    for seed in 0..SEEDS {
-        let mut rows = [&scraped[..], &fakes].concat();
-        fastrand::Rng::with_seed(seed).shuffle(&mut rows);
-        let (stream, tested) = rows.split_at(1100);
-        let (_, adapted) = learn::adapt(
-            &model,
-            &partly_labelled(stream, 0, 0, &[]),
-            &Settings::default().learning(),
-        )?;
-        table.add(&model, tested, |_| vec!["new stream, built-in".into()]);
-        table.add(&adapted.model, tested, |_| {
-            vec!["new stream, adapted".into()]
+    println!("classic, against its own labels: accuracy {agreement:.3}");
+    Ok(())
+}
+
+fn shipped() -> Result<Arc<Model>> {
+    builtin().context("this build has no built-in model")
+}
+
+fn test_set(row: &Row) -> String {
+    format!("{} {}", row.get("set"), row.get("language"))
+}
+
+fn built_in(table: &mut Table) -> Result<()> {
+    let scorer = alone(shipped()?);
+    table.add(&scorer, &load("machine-test")?, test_set);
+    for name in ["llm-unseen", "tripadvisor-2020", "li-2014", "yelp-hotels"] {
+        table.add(&scorer, &load(name)?, |row| {
+            format!("{name} {}", row.get("domain"))
         });
     }
     Ok(())
 }
 
-fn main() -> Result<()> {
-    let wanted: Vec<String> = std::env::args().skip(2).collect();
-    let hotels = values(&load("op-spam")?, "hotel");
-    // Expedia's reviews of a tested hotel leave with it.
-    let hotel_group = |row: &Row| {
-        let hotel = row.get("hotel").filter(|_| row["corpus"] != "maide-up")?;
-        Some((hotels.iter().position(|known| known == hotel)? % FOLDS).to_string())
-    };
-    for part in [
-        "recipe",
-        "classic",
-        "cities",
-        "generators",
-        "paid",
-        "unseen",
-    ] {
-        if !wanted.is_empty() && !wanted.iter().any(|name| name == part) {
-            continue;
+fn stacks(table: &mut Table) -> Result<()> {
+    let (training, tested) = (training_rows()?, load("machine-test")?);
+    for (name, stack) in [("SVC", Stack::Svc), ("linear", Stack::Linear)] {
+        let model = train_builtin(&training, stack)?;
+        let metrics = Card::of(&model)
+            .metrics
+            .context("the model has no figures")?;
+        println!(
+            "{name}, sources left out: AUC {:.4}  caught {:.3}",
+            metrics.auc, metrics.caught
+        );
+        let english = tested.iter().filter(|row| row.get("language") == "en");
+        table.add(&alone(model), english, |row| {
+            format!("{}: {name}", row.get("set"))
+        });
+    }
+    Ok(())
+}
+
+/// Retrains on half of a site's reviews, dated or not, and tests on the rest and on the fakes of current models.
+fn sites(table: &mut Table) -> Result<()> {
+    let (rows, settings) = (load("machine-test")?, Settings::default());
+    let fakes: Vec<&Row> = rows
+        .iter()
+        .filter(|row| row.get("set").starts_with("gpt"))
+        .collect();
+    let current = Scorer::new(None, builtin(), settings.verdict);
+    for site in ["insurers", "airlines", "translated"] {
+        let mut people: Vec<&Row> = rows.iter().filter(|row| row.get("set") == site).collect();
+        fastrand::Rng::with_seed(1).shuffle(&mut people);
+        let (stream, rest) = people.split_at(people.len() / 2);
+        let tested = || rest.iter().chain(&fakes).copied();
+        table.add(&current, tested(), |_| format!("{site}, built-in"));
+        for (name, before_chat_models) in [("old reviews", true), ("no dates", false)] {
+            let scraped = |row: &&Row| Document {
+                provenance: Provenance {
+                    before_chat_models,
+                    ..Provenance::default()
+                },
+                ..document(row, None)
+            };
+            let documents: Vec<Document> = stream.iter().map(scraped).collect();
+            let retrained = learn::retrain(
+                &documents,
+                &current,
+                builtin(),
+                &settings.learning(),
+                settings.verdict,
+            )?;
+            let scorer = Scorer::new(retrained.model, builtin(), settings.verdict);
+            table.add(&scorer, tested(), |_| format!("{site}, {name}"));
         }
-        let table = &mut Table::default();
-        match part {
-            "recipe" => recipe(table),
-            "classic" => classic_recipe(table),
-            "cities" => leave_out(
-                table,
-                |row| row.get("city").cloned(),
-                |row| vec![row["language"].clone(), length(row)],
-            ),
-            "generators" => leave_out(table, family, |row| {
-                family(row)
-                    .into_iter()
-                    .chain(["all generators".into()])
-                    .collect()
-            }),
-            "paid" => leave_out(table, hotel_group, |row| {
-                vec![format!("hotels left out: {}", row["corpus"])]
-            }),
-            _ => unseen(table),
-        }?;
-        table.print();
+    }
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    type Part = fn(&mut Table) -> Result<()>;
+    let parts: [(&str, Part); 5] = [
+        ("recipe", recipe),
+        ("classic", classic_recipe),
+        ("builtin", built_in),
+        ("stacks", stacks),
+        ("sites", sites),
+    ];
+    let wanted: Vec<String> = std::env::args().skip(2).collect();
+    for (name, measure) in parts {
+        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+            let mut table = Table::default();
+            measure(&mut table)?;
+            table.print();
+        }
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::{Context, input, progress};
 use crate::formats::{Entry, Labelling, Plan};
 use crate::learn::metrics::{Metrics, Outcome};
 use crate::learn::{USUAL_FAKE_SHARE, cross_validate};
-use crate::model::{ModelKind, Scorer};
+use crate::model::{Acquaintance, Scorer};
 use crate::retrain::Sample;
 use crate::store::Cell;
 use crate::text::{Analyzer, one_line, shortened};
@@ -35,6 +35,9 @@ struct Tested {
     place: String,
     beginning: String,
     outcome: Outcome,
+    acquaintance: Acquaintance,
+    /// Some detector trained on it, if not the one that gives `text_score`.
+    familiar: bool,
 }
 
 impl Tested {
@@ -43,6 +46,8 @@ impl Tested {
             place: one_line(&place),
             beginning: one_line(&shortened(text, 100)),
             outcome,
+            acquaintance: Acquaintance::Unseen,
+            familiar: false,
         }
     }
 }
@@ -53,22 +58,51 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         tested = stored_labels(context, args.folds.into()).await?;
     } else {
         let scorer = context.edition(args.model.as_deref()).await?.scorer;
-        let model = scorer
-            .model()
-            .context("there is no model: train one on your labels, or give --model")?;
-        if model.kind != ModelKind::Trained || args.model.is_some() {
-            eprintln!(
-                "shillwatch: this model keeps no list of its training reviews, and these figures mean nothing for any among them. The built-in model's are named in docs/builtin-model.md."
-            );
-        }
+        anyhow::ensure!(
+            scorer.model().is_some(),
+            "there is no model: train one on your labels, or give --model"
+        );
         for file in &args.files {
             tested.extend(labelled_file(context, file, &scorer)?);
         }
+        leave_out_training_reviews(&mut tested)?;
     }
     let outcomes: Vec<Outcome> = tested.iter().map(|tested| tested.outcome).collect();
     let metrics =
         Metrics::of(&outcomes).context("evaluation needs both fake and genuine reviews")?;
     print(&metrics, &mut tested, args.format)
+}
+
+/// A model's score for a review that it trained on says nothing of its quality.
+fn leave_out_training_reviews(tested: &mut Vec<Tested>) -> Result<()> {
+    let all = tested.len();
+    tested.retain(|it| it.acquaintance != Acquaintance::TrainedOn);
+    let trained_on = all - tested.len();
+    if trained_on > 0 {
+        let has = |fake| tested.iter().any(|it| it.outcome.fake == fake);
+        anyhow::ensure!(
+            has(true) && has(false),
+            "the model trained on {trained_on} of these {all} reviews, and too few are left to measure it; give it others"
+        );
+        eprintln!(
+            "shillwatch: the model trained on {trained_on} of these {all} reviews, so they are left out"
+        );
+    }
+    if tested
+        .iter()
+        .any(|it| it.acquaintance == Acquaintance::Unknown)
+    {
+        eprintln!(
+            "shillwatch: this model keeps no record of the reviews it trained on, and these figures mean nothing for any among them"
+        );
+    }
+    let familiar = tested.iter().filter(|it| it.familiar).count();
+    if familiar > 0 {
+        eprintln!(
+            "shillwatch: the built-in model trained on {familiar} of these reviews, which flatters `caught` and `accused`"
+        );
+    }
+    Ok(())
 }
 
 fn labelled_file(context: &Context, path: &Path, scorer: &Scorer) -> Result<Vec<Tested>> {
@@ -95,12 +129,18 @@ fn labelled_file(context: &Context, path: &Path, scorer: &Scorer) -> Result<Vec<
         if let Ok(review) = outcome
             && let (Some(label), Some(text)) = (review.label, review.text)
         {
-            let outcome = Outcome::of(scorer, &mut analyzer, &text, review.provenance, label);
-            tested.push(Tested::new(
-                format!("{} record {record}", path.display()),
-                &text,
-                outcome,
-            ));
+            analyzer.read(&text);
+            let opinion = scorer.opinion(&mut analyzer, review.provenance);
+            let outcome = Outcome::of(&opinion.of_item(review.item.as_deref()), label);
+            tested.push(Tested {
+                acquaintance: scorer.acquaintance(&analyzer),
+                familiar: scorer.any_trained_on(&analyzer),
+                ..Tested::new(
+                    format!("{} record {record}", path.display()),
+                    &text,
+                    outcome,
+                )
+            });
         }
     };
     Ok(input::fold(path, Plan { labelling, ..plan }, test)?.0)
@@ -197,6 +237,7 @@ fn print(metrics: &Metrics, tested: &mut [Tested], format: Format) -> Result<()>
                 place,
                 beginning,
                 outcome,
+                ..
             } in wrong.take(MISTAKES_SHOWN)
             {
                 say!("  {:.3}  {place}: {beginning}", outcome.score);

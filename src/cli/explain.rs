@@ -39,9 +39,10 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         None => None,
     };
     let explanation = match &stored {
-        Some(review) => scorer.explain(
+        Some(review) => scorer.explain_of_item(
             review.text.as_deref().unwrap_or_default(),
             review.provenance,
+            review.item.as_deref(),
         ),
         None => {
             let cleaned = clean_text(&args.text.unwrap_or_default());

@@ -1,139 +1,275 @@
-//! Retraining without known fakes: the built-in model learns what the user's stream sounds like.
+//! Retraining without labels: the built-in experts learn what the site's people sound like.
 //!
-//! It starts from the built-in weights every time, so repeated runs cannot drift.
+//! Reviews from before chat models are the spies. No machine wrote them, so they teach and they set the thresholds.
+//! Without enough of them, the bulk of the stream stands in. It starts from the built-in weights every time, so repeated
+//! runs cannot drift.
 
-use super::lengths::{Example, unweighted};
-use super::metrics::quantile;
-use super::recipe::{enough, finish};
-use super::spy::Inferred;
-use super::svm::{Case, Input, Loss};
-use super::views::{Linear, out_of_fold};
-use super::{Card, Corpus, Document, LearnError, Options, Role, Trained};
-use crate::model::{Model, ModelKind, Views};
+use rayon::prelude::*;
+
+use super::calibrate::{self, Scored};
+use super::card::CARD_RATE;
+use super::svm::{self, Bias, Case};
+use super::{Card, Corpus, Document, LearnError, Learnt, MIN_CLASS, Options, Role, SpyFigures};
+use crate::model::{
+    Anchor, Calibration, Detector, FakeKind, Margins, Model, Panel, Table, Weights, held_out_key,
+};
 use crate::review::Label;
+use crate::text::{Analyzer, Feature};
 
-const GENUINE_COST: f32 = 0.1;
-const FAKE_COST: f32 = 0.5;
-/// A review is reliably fake if no more than this share of the built-in model's genuine spies scored as high.
-const RELIABLY_FAKE: f32 = 0.005;
-/// The rate at which the adapted model is made to flag as much of the stream as the built-in one.
+/// Fewer spies than this say less than the stream's bulk does.
+const MIN_SPIES: usize = 100;
+/// More teach little more, and take longer.
+const MAX_TEACHERS: usize = 3000;
+/// Found by adapting to six sites left out of training, each with fakes on its own subjects.
+const COST: f32 = 0.5;
+const EXTRA_MARGIN: f32 = 0.3;
+/// Without spies, a review teaches unless only this share of people score as high.
+const SURELY_HUMAN: f32 = 0.1;
+/// Without spies, the adapted model is made to pass as much of the stream as before at this false alarm rate.
 const MATCHED_RATE: f32 = 0.01;
+/// Fakes on the site's own subjects are expected to fall by this share of its people's fall.
+const FAKES_FOLLOW: f32 = 0.5;
 
-pub fn adapt<'a>(
-    builtin: &Model,
-    documents: &'a [Document],
-    options: &Options,
-) -> Result<(Corpus<'a>, Trained), LearnError> {
-    let anchor = builtin
-        .anchor
-        .as_ref()
-        .ok_or_else(|| LearnError::TooFew("this model cannot be adapted".into()))?;
-    let corpus = Corpus::over(documents, options, builtin);
-    let start = Linear::from_weights(&builtin.weights);
-    let before: Vec<Views> = corpus
-        .rows
-        .iter()
-        .map(|row| start.views(&row.columns))
-        .collect();
-    let stream = corpus.select(|role| role == Role::Unlabelled);
-    let excess = |row: usize, views| {
-        builtin
-            .calibration
-            .excess(builtin.log_odds(views), corpus.rows[row].shape)
-    };
-
-    let mut inferred = Inferred::default();
-    for &row in stream.iter().filter(|_| options.spy.enabled) {
-        if excess(row, before[row]) > builtin.calibration.threshold(RELIABLY_FAKE) {
-            inferred.fake.push(row);
-        } else if builtin.log_odds(before[row]) < anchor.genuine_below {
-            inferred.genuine.push(row);
-        }
-    }
-    let genuine = [corpus.labelled(Label::Genuine), inferred.genuine.clone()].concat();
-    enough(genuine.len(), "known or reliably genuine hotel reviews")?;
-    let examples = unweighted(
-        &[corpus.labelled(Label::Fake), inferred.fake.clone()].concat(),
-        &genuine,
-    );
-    let fit = |examples: &[Example]| {
-        let case = |example: &Example| Case {
-            input: Input::Present(&corpus.rows[example.row].columns),
-            fake: example.fake,
-            cost: if example.fake {
-                FAKE_COST
-            } else {
-                GENUINE_COST
-            },
-        };
-        let mut cases: Vec<Case> = examples.iter().map(case).collect();
-        let cost = GENUINE_COST
-            * examples
-                .iter()
-                .filter(|example| !example.fake)
-                .count()
-                .max(1) as f32;
-        cases.push(Case {
-            input: Input::Dense(&anchor.mean_fake),
-            fake: true,
-            cost,
-        });
-        let mut linear = Linear::from_weights(&builtin.weights);
-        linear.svm.fit(&cases, Loss::SquaredHinge, options.seed);
-        linear
-    };
-    let (after, mut linear) = rayon::join(
-        || out_of_fold(&corpus, |_| examples.clone(), fit),
-        || fit(&examples),
-    );
-
-    // Learning from genuine reviews pushes every score down. Shift them back until as many are flagged as before.
-    let threshold = builtin.calibration.threshold(MATCHED_RATE);
-    let watched = if stream.len() >= genuine.len() / 2 {
-        &stream
-    } else {
-        &genuine
-    };
-    let flagged = watched
-        .iter()
-        .filter(|&&row| excess(row, before[row]) > threshold)
-        .count();
-    let shift_to_flag = |&row: &usize| {
-        root(|shift| excess(row, [after[row][0] + shift, after[row][1]]) - threshold)
-    };
-    let shift = quantile(
-        watched.iter().map(shift_to_flag),
-        flagged as f32 / watched.len() as f32,
-    );
-    linear.svm.bias += shift;
-
-    let weights = linear.to_weights(&corpus);
-    let model = Model {
-        kind: ModelKind::Adapted,
-        weights,
-        anchor: None,
-        ..builtin.clone()
-    };
-    let log_odds = after
-        .iter()
-        .map(|views| builtin.log_odds([views[0] + shift, views[1]]))
-        .collect();
-    let trained = finish(
-        &corpus,
-        options,
-        model,
-        Card {
-            spy: Some(inferred.figures()),
-            ..Card::default()
-        },
-        log_odds,
-    );
-    Ok((corpus, trained))
+pub struct Adapted {
+    pub learnt: Learnt,
+    /// What was done, for the `models` view.
+    pub words: String,
 }
 
-/// Where a rising function of the SVM's margin crosses zero, by bisection.
-fn root(function: impl Fn(f32) -> f32) -> f32 {
-    (0..16).fold(0.0, |at, halving| {
-        at - function(at).signum() * 4.0 / (1 << halving) as f32
-    })
+/// The site's reviews as the built-in panel sees them. Their columns are slots of its table.
+struct Site<'a> {
+    corpus: Corpus<'a>,
+    margins: Vec<Margins>,
+}
+
+impl<'a> Site<'a> {
+    fn read(documents: &'a [Document], panel: &Panel, table: &Table, options: &Options) -> Self {
+        let mut options = Options {
+            folds: 2,
+            ..options.clone()
+        };
+        options.features.stemming = panel.stemming;
+        let wanted = |it: &Document| !it.teaching_only && it.role.label() != Some(Label::Fake);
+        let mut corpus = Corpus::read(documents, &options, panel.features, wanted);
+        corpus
+            .rows
+            .retain(|row| panel.detectors[0].knows(row.shape.language));
+        let look_up = |row: &mut super::corpus::Row| {
+            let features: Vec<Feature> = row.columns.iter().map(|&it| Feature(it)).collect();
+            let slots = features.iter().filter_map(|&it| table.slot(it));
+            row.columns = slots.map(|slot| slot as u32).collect();
+            table.margins(&features).0
+        };
+        let margins = corpus.rows.par_iter_mut().map(look_up).collect();
+        Self { corpus, margins }
+    }
+
+    fn log_odds(&self, detector: &Detector, margins: &[Margins]) -> Vec<f32> {
+        let rows = self.corpus.rows.iter().zip(margins);
+        rows.map(|(row, margins)| detector.log_odds(margins, row.shape))
+            .collect()
+    }
+
+    /// Each half of the teachers gives a correction that scores the other half, and the table gets their mean. Returns
+    /// the corrected margins.
+    fn tune(
+        &self,
+        table: &mut Table,
+        panel: &Panel,
+        teachers: &[usize],
+        seed: u64,
+    ) -> Vec<Margins> {
+        let squared_idf: Vec<f32> = (0..table.slots()).map(|it| table.squared_idf(it)).collect();
+        let mut margins = self.margins.clone();
+        for (expert, anchor) in panel.detectors[0].experts.iter().zip(&panel.anchors) {
+            let position = expert.position;
+            let without = |half| {
+                let case = |row: usize| Case {
+                    columns: &self.corpus.rows[row].columns,
+                    fake: false,
+                    cost: COST,
+                    start: self.margins[row][position] + EXTRA_MARGIN,
+                };
+                let others = self.corpus.outside(half, teachers);
+                let cases: Vec<Case> = others.into_iter().map(case).collect();
+                let mut change = svm::fit(&cases, &squared_idf, Bias::Zero, seed).weights;
+                spare_fakes(&mut change, anchor, &squared_idf);
+                change
+            };
+            let changes: [Vec<f32>; 2] = rayon::join(|| without(0), || without(1)).into();
+            margins
+                .par_iter_mut()
+                .zip(&self.corpus.rows)
+                .for_each(|(margins, row)| {
+                    let scale = svm::unit_scale(&squared_idf, &row.columns);
+                    margins[position] += svm::sum(&changes[row.fold], &row.columns) * scale;
+                });
+            for (slot, (a, b)) in changes[0].iter().zip(&changes[1]).enumerate() {
+                if a + b != 0.0 {
+                    table.nudge(slot, position, (a + b) / 2.0);
+                }
+            }
+        }
+        margins
+    }
+}
+
+/// Takes out the part of a change of weights that would move the mean fake.
+fn spare_fakes(change: &mut [f32], Anchor(mean): &Anchor, squared_idf: &[f32]) {
+    let (mut moved, mut squared_length) = (0.0, 0.0);
+    for &(slot, value) in mean {
+        moved += change[slot as usize] * value;
+        squared_length += squared_idf[slot as usize] * value * value;
+    }
+    for &(slot, value) in mean {
+        change[slot as usize] -= moved / squared_length * value * squared_idf[slot as usize];
+    }
+}
+
+pub fn adapt(
+    builtin: &Model,
+    documents: &[Document],
+    options: &Options,
+) -> Result<Adapted, LearnError> {
+    let original = &builtin.panels[0];
+    let mut panel = Panel {
+        anchors: Vec::new(),
+        ..original.clone()
+    };
+    let Weights::Table(table) = &mut panel.weights else {
+        return Err(LearnError::TooFew("this model cannot be adapted".into()));
+    };
+    let site = Site::read(documents, original, table, options);
+    let corpus = &site.corpus;
+    let all = corpus.select(|_| true);
+    if all.len() < MIN_CLASS {
+        return Err(LearnError::TooFew(format!(
+            "adapting the built-in model needs {MIN_CLASS} reviews long enough to judge, and has {}",
+            all.len()
+        )));
+    }
+    let machine = &original.detectors[0];
+    let before = site.log_odds(machine, &site.margins);
+    let is_old = |&row: &usize| corpus.document(row).provenance.before_chat_models;
+    let (spies, recent): (Vec<usize>, Vec<usize>) = all.iter().copied().partition(is_old);
+    let has_spies = spies.len() >= MIN_SPIES;
+    let bulk = (!has_spies)
+        .then(|| calibrate::follow_bulk(&machine.calibration, &corpus.scored(&all, &before)));
+    let teachers = match options.spy.enabled {
+        true => teachers(corpus, &before, bulk.as_ref()),
+        false => Vec::new(),
+    };
+    let after = site.log_odds(
+        machine,
+        &site.tune(table, original, &teachers, options.seed),
+    );
+    let fall = all.iter().map(|&row| before[row] - after[row]).sum::<f32>() / all.len() as f32;
+    let mut calibration = bulk.unwrap_or_else(|| machine.calibration.clone());
+    calibrate::lower_fakes(&mut calibration, FAKES_FOLLOW * fall);
+    let watched = if has_spies { &spies } else { &all };
+    let [watched_before, watched_after] = [&before, &after].map(|it| corpus.scored(watched, it));
+    if has_spies {
+        calibration = calibrate::follow_people(&calibration, &watched_after);
+    } else {
+        calibrate::keep_share_flagged(
+            &mut calibration,
+            &watched_before,
+            &watched_after,
+            MATCHED_RATE,
+        );
+    }
+
+    let accused =
+        |calibration, scored: &[Scored]| flagged(calibration, scored) as f32 / scored.len() as f32;
+    let spies_accused = has_spies.then(|| accused(&calibration, &watched_after));
+    let words = match spies_accused {
+        Some(now) => format!(
+            "learnt how people write here from {} reviews older than chat models; {:.1}% of them read as \
+            machine-written to it, and {:.1}% to the built-in model",
+            spies.len(),
+            100.0 * now,
+            100.0 * accused(&machine.calibration, &watched_before),
+        ),
+        None => format!(
+            "adapted the built-in model to the bulk of {} reviews",
+            all.len()
+        ),
+    };
+    let recent = corpus.scored(&recent, &after);
+    let card = Card {
+        spy: Some(SpyFigures {
+            reliably_fake: flagged(&calibration, &recent),
+            reliably_genuine: teachers.len(),
+            spies_accused,
+        }),
+        ..Card::new(
+            &calibration,
+            &[],
+            &[],
+            &corpus.scored(&all, &after),
+            options,
+        )
+    };
+    panel.detectors[0].calibration = calibration;
+    follow_paid(&mut panel.detectors, &site);
+    if let Some(roster) = &mut panel.trained_on {
+        roster.extend(teachers.iter().map(|&row| corpus.rows[row].opening));
+    }
+    // Only a teacher needs another score than the model gives it. One more says that the model was trained here.
+    let held = teachers.iter().chain(all.first());
+    let held_out = held.map(|&row| {
+        (
+            held_out_key(FakeKind::Machine, corpus.rows[row].opening),
+            after[row],
+        )
+    });
+    let learnt = Learnt {
+        panel,
+        terms: builtin.terms.clone(),
+        card,
+        held_out: held_out.collect(),
+    };
+    Ok(Adapted { learnt, words })
+}
+
+fn flagged(calibration: &Calibration, scored: &[Scored]) -> usize {
+    let threshold = calibration.threshold(CARD_RATE);
+    scored
+        .iter()
+        .filter(|it| it.excess(calibration) > threshold)
+        .count()
+}
+
+/// Reviews labelled genuine, then spies, and where `bulk` stands in for spies, those that it is sure of.
+fn teachers(corpus: &Corpus, log_odds: &[f32], bulk: Option<&Calibration>) -> Vec<usize> {
+    let is_old = |row: usize| corpus.document(row).provenance.before_chat_models;
+    let is_sure = |row: usize, bulk: &Calibration| {
+        bulk.excess(log_odds[row], corpus.rows[row].shape) < bulk.threshold(SURELY_HUMAN)
+    };
+    let mut unlabelled = corpus.select(|role| role == Role::Unlabelled);
+    unlabelled.retain(|&row| is_old(row) || bulk.is_some_and(|bulk| is_sure(row, bulk)));
+    let labelled = corpus.labelled(Label::Genuine).into_iter();
+    labelled.chain(unlabelled).take(MAX_TEACHERS).collect()
+}
+
+/// Paid fakes are of any age, so only the bulk of the reviews of lodging says where their people score.
+fn follow_paid(detectors: &mut [Detector], site: &Site) {
+    let corpus = &site.corpus;
+    for paid in detectors.iter_mut().filter(|it| it.kind == FakeKind::Paid) {
+        let of_lodging = |analyzer: &mut Analyzer, row: usize| {
+            analyzer.read(&corpus.document(row).text);
+            (paid.knows(analyzer.shape().language) && analyzer.is_about_lodging()).then_some(row)
+        };
+        let rows = (0..corpus.rows.len())
+            .into_par_iter()
+            .map_init(Analyzer::default, of_lodging);
+        let rows: Vec<usize> = rows.flatten().collect();
+        let log_odds = site.log_odds(paid, &site.margins);
+        paid.calibration = match rows.len() {
+            MIN_CLASS.. => {
+                calibrate::follow_bulk(&paid.calibration, &corpus.scored(&rows, &log_odds))
+            }
+            _ => calibrate::unconfirmed(&paid.calibration),
+        };
+    }
 }

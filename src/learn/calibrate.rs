@@ -1,58 +1,72 @@
-//! Turns out-of-fold scores into probabilities, thresholds and an estimate of how common fakes are.
+//! Turns out-of-fold scores into probabilities, thresholds and likelihood ratios.
 
-use std::collections::BTreeMap;
-
+use super::lengths::Example;
 use super::logistic::{self, Observation};
 use super::metrics::quantile;
-use crate::model::{Calibration, Cell, LENGTH_BINS, length_bin};
+use super::shares;
+use crate::model::{Calibration, Cell, Cells, length_bin};
 use crate::text::{Language, Shape};
 
 /// A language is judged if training had this many reviews of each class in it, or most of a class.
 const MIN_PER_LANGUAGE: usize = 15;
-/// A cell's own figures count as much as its parent's when it has this many reviews.
+/// A cell's own spread counts as much as its parent's when it has this many reviews.
 const SHRINKAGE: f32 = 40.0;
-const RATES: [f32; 7] = [0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.004];
-/// A rate is read from the data only where this many genuine reviews lie beyond it.
-const MIN_BEYOND: f32 = 4.0;
-pub const USUAL_FAKE_SHARE: f32 = 0.05;
-/// How far the share of fakes is expected to stray from that.
-const SHARE_SPREAD: f32 = 0.1;
+/// The same for a site's cells, whose parents are the built-in model's and are far better known.
+const SITE_SHRINKAGE: f32 = 300.0;
+const RATES: [f32; 10] = [0.75, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.004, 0.001, 0.0003];
+/// A rate's own quantile counts as much as the expected one when this many reviews lie beyond it.
+const HALF_TRUSTED_BEYOND: f32 = 3.0;
+/// The expected rise for each halving of the rate, in a cell's spreads: exponential, where a normal curve flattens.
+const RISE: f32 = 0.16;
+/// The weight of evidence for fake where the site's people are inferred and not known.
+pub const TRUST_INFERRED: f32 = 0.75;
+
+/// The log-odds or the margin of one review.
+#[derive(Clone, Copy)]
+pub struct Scored {
+    pub score: f32,
+    pub shape: Shape,
+}
+
+impl Scored {
+    pub fn excess(&self, calibration: &Calibration) -> f32 {
+        calibration.excess(self.score, self.shape)
+    }
+}
+
+fn shapes(scored: &[Scored]) -> Vec<Shape> {
+    scored.iter().map(|it| it.shape).collect()
+}
+
+fn excesses(calibration: &Calibration, scored: &[Scored]) -> Vec<f32> {
+    scored.iter().map(|it| it.excess(calibration)).collect()
+}
 
 /// Platt's sigmoid for weighted decisions, with his soft targets so that separable data gives finite odds.
-pub fn platt(decisions: &[(f32, bool, f32)]) -> [f32; 2] {
-    let count = |fake| {
-        decisions
-            .iter()
-            .filter(|decision| decision.1 == fake)
-            .count() as f32
-    };
+pub fn platt(examples: &[Example], decisions: &[f32]) -> [f32; 2] {
+    let count = |fake| examples.iter().filter(|it| it.fake == fake).count() as f32;
     let targets = [
         1.0 / (count(false) + 2.0),
         (count(true) + 1.0) / (count(true) + 2.0),
     ];
-    let observe = |&(decision, fake, weight): &(f32, bool, f32)| Observation {
-        inputs: vec![(0, decision), (1, 1.0)],
-        target: targets[usize::from(fake)],
-        weight,
+    let observe = |example: &Example| Observation {
+        inputs: vec![(0, decisions[example.row]), (1, 1.0)],
+        target: targets[usize::from(example.fake)],
+        weight: example.weight,
     };
-    let fitted = logistic::fit(
-        &decisions.iter().map(observe).collect::<Vec<_>>(),
-        &[1.0, 0.0],
-        &[0.01, 0.01],
-    );
+    let observations: Vec<_> = examples.iter().map(observe).collect();
+    let fitted = logistic::fit(&observations, &[1.0, 0.0], &[0.01, 0.01]);
     // More evidence must never lower a score, even where the labels are noise.
     [fitted[0].max(0.01), fitted[1]]
 }
 
-pub fn languages(fake: &[Shape], genuine: &[Shape]) -> Vec<Language> {
-    let enough = |shapes: &[Shape], language| {
-        let count = shapes
-            .iter()
-            .filter(|shape| shape.language == language)
-            .count();
-        count >= MIN_PER_LANGUAGE.min(shapes.len() / 2).max(1)
+/// The languages in which there are enough of both classes.
+pub fn languages(fake: &[Language], genuine: &[Language]) -> Vec<Language> {
+    let enough = |class: &[Language], language| {
+        let count = class.iter().filter(|&&it| it == language).count();
+        count >= MIN_PER_LANGUAGE.min(class.len() / 2).max(1)
     };
-    let mut found: Vec<_> = fake.iter().map(|shape| shape.language).collect();
+    let mut found = fake.to_vec();
     found.sort();
     found.dedup();
     found.retain(|&language| enough(fake, language) && enough(genuine, language));
@@ -61,105 +75,196 @@ pub fn languages(fake: &[Shape], genuine: &[Shape]) -> Vec<Language> {
     found
 }
 
-/// The median, and the distance from it to the upper tail, shrunk toward the parent's.
-fn cell(scores: &[f32], parent: Option<Cell>) -> Cell {
+/// The median, and the distance from it to the upper tail.
+pub fn cell(scores: &[f32]) -> Cell {
     let at = |share| quantile(scores.iter().copied(), share);
-    let own = Cell {
+    Cell {
         centre: at(0.5),
         spread: ((at(0.9) + at(0.95) + at(0.98)) / 3.0 - at(0.5)).max(1e-3),
-    };
-    let Some(parent) = parent else { return own };
-    let blend = |own: f32, parent: f32, doubt: f32| {
-        let trust = scores.len() as f32 / (scores.len() as f32 + doubt);
-        trust * own + (1.0 - trust) * parent
-    };
-    Cell {
-        centre: blend(own.centre, parent.centre, SHRINKAGE / 4.0),
-        spread: blend(own.spread, parent.spread, SHRINKAGE),
     }
 }
 
-/// Thresholds from the log-odds of genuine reviews.
+fn shrunk(own: Cell, count: usize, parent: Cell, shrinkage: f32) -> Cell {
+    let blend = |own: f32, parent: f32, doubt: f32| {
+        let trust = count as f32 / (count as f32 + doubt);
+        trust * own + (1.0 - trust) * parent
+    };
+    Cell {
+        centre: blend(own.centre, parent.centre, shrinkage / 4.0),
+        spread: blend(own.spread, parent.spread, shrinkage),
+    }
+}
+
+/// A thin bin leans on its neighbours in length, they on the whole language, and that on `overall`.
+fn cells_under(overall: Cell, scored: &[Scored], languages: &[Language], shrinkage: f32) -> Cells {
+    let cells_of = |&language: &Language| {
+        let spoken: Vec<_> = scored
+            .iter()
+            .filter(|it| it.shape.language == language)
+            .collect();
+        let around = |bin: usize, parent: Cell, reach: usize| {
+            let near = spoken
+                .iter()
+                .filter(|it| length_bin(it.shape.words).abs_diff(bin) <= reach);
+            let scores: Vec<f32> = near.map(|it| it.score).collect();
+            shrunk(cell(&scores), scores.len(), parent, shrinkage)
+        };
+        let whole = around(0, overall, usize::MAX);
+        let bin = |bin| {
+            [2, 1, 0]
+                .into_iter()
+                .fold(whole, |parent, reach| around(bin, parent, reach))
+        };
+        (language, std::array::from_fn(bin))
+    };
+    Cells {
+        by_language: languages.iter().map(cells_of).collect(),
+        overall,
+    }
+}
+
+pub fn cells(people: &[Scored], languages: &[Language]) -> Cells {
+    let scores: Vec<f32> = people.iter().map(|it| it.score).collect();
+    cells_under(cell(&scores), people, languages, SHRINKAGE)
+}
+
+fn each_cell(cells: &mut Cells, change: impl Fn(Cell) -> Cell) {
+    let all = cells.by_language.values_mut().flatten();
+    all.chain([&mut cells.overall])
+        .for_each(|cell| *cell = change(*cell));
+}
+
+/// Takes log-odds in the given languages. `trust` is as in [`Calibration::set_ratios`].
 pub fn calibration(
     platt: [f32; 2],
     languages: &[Language],
-    genuine: &[(f32, Shape)],
+    people: &[Scored],
+    fakes: &[Scored],
+    trust: f32,
 ) -> Calibration {
-    let scores = |test: &dyn Fn(Shape) -> bool| -> Vec<f32> {
-        genuine
-            .iter()
-            .filter(|(_, shape)| test(*shape))
-            .map(|(score, _)| *score)
-            .collect()
+    // The fakes' lower tail is the one that matters.
+    let mirror = |it: &Scored| Scored {
+        score: -it.score,
+        ..*it
     };
-    let overall = cell(&scores(&|_| true), None);
-    let cells_of = |language| {
-        let whole = cell(&scores(&|shape| shape.language == language), Some(overall));
-        // A thin bin leans on its neighbours in length, and they on the whole language.
-        let around = |bin: usize, reach| {
-            scores(&|shape| {
-                shape.language == language && length_bin(shape.words).abs_diff(bin) <= reach
-            })
-        };
-        let bin = |bin| {
-            [2, 1, 0].into_iter().fold(whole, |parent, reach| {
-                cell(&around(bin, reach), Some(parent))
-            })
-        };
-        (language, std::array::from_fn::<_, LENGTH_BINS, _>(bin))
-    };
-    let cells: BTreeMap<_, _> = languages.iter().copied().map(cells_of).collect();
+    let mut fakes = cells(&fakes.iter().map(mirror).collect::<Vec<_>>(), languages);
+    each_cell(&mut fakes, |it| Cell {
+        centre: -it.centre,
+        ..it
+    });
     let mut calibration = Calibration {
         platt,
-        cells,
+        people: cells(people, languages),
+        fakes,
         tail: Vec::new(),
+        ratios: Vec::new(),
     };
-    let judged = genuine
-        .iter()
-        .filter(|(_, shape)| calibration.knows(shape.language));
-    calibration.tail = tail(
-        &judged
-            .map(|&(score, shape)| calibration.excess(score, shape))
-            .collect::<Vec<_>>(),
-    );
+    calibration.tail = tail(&excesses(&calibration, people), |wide, narrow| {
+        RISE * (wide / narrow).log2()
+    });
+    calibration.set_ratios(&shapes(people), trust);
     calibration
 }
 
-/// Where the data run out the tail goes on as an exponential, which is more cautious than a normal curve.
-fn tail(excesses: &[f32]) -> Vec<(f32, f32)> {
-    /// The least rise for each halving of the rate, in units of a cell's spread.
-    const RISE: f32 = 0.13;
+/// Where the data thin out, the tail goes on by the `expected` rise from one rate to the next.
+fn tail(excesses: &[f32], expected: impl Fn(f32, f32) -> f32) -> Vec<(f32, f32)> {
     let mut tail: Vec<(f32, f32)> = Vec::new();
     for rate in RATES {
         let seen = quantile(excesses.iter().copied(), 1.0 - rate);
-        let rise = if rate * excesses.len() as f32 >= MIN_BEYOND {
-            RISE / 4.0
-        } else {
-            RISE
-        };
-        let least = tail.last().map_or(seen, |&(wider, excess)| {
-            excess + rise * (wider / rate).log2()
+        let beyond = rate * excesses.len() as f32;
+        let trust = beyond / (beyond + HALF_TRUSTED_BEYOND);
+        let excess = tail.last().map_or(seen, |&(wider, last)| {
+            let rise = expected(wider, rate);
+            last + (trust * (seen - last) + (1.0 - trust) * rise).max(rise / 4.0)
         });
-        tail.push((rate, seen.max(least)));
+        tail.push((rate, excess));
     }
     tail
 }
 
-/// The stream is a mixture, so its share above the fakes' median lies between that of the genuine and a half.
-pub fn fake_share(fake: &[f32], genuine: &[f32], stream: &[f32]) -> f32 {
-    if stream.len() < 100 {
-        return USUAL_FAKE_SHARE;
-    }
-    let median = quantile(fake.iter().copied(), 0.5);
-    let above = |scores: &[f32]| {
-        scores.iter().filter(|&&score| score > median).count() as f32 / scores.len().max(1) as f32
+/// Moves a calibration to reviews that people on this site are known to have written.
+pub fn follow_people(prior: &Calibration, people: &[Scored]) -> Calibration {
+    let as_excess = |it: &Scored| Scored {
+        score: it.excess(prior),
+        ..*it
     };
-    let (in_stream, in_genuine) = (above(stream), above(genuine));
-    let gap = (0.5 - in_genuine).max(0.05);
-    // A weak model tells little: its estimate is moved by chance, and by any difference between the two sources.
-    let noise = in_stream / stream.len() as f32
-        + in_genuine / genuine.len().max(1) as f32
-        + (in_genuine / 2.0).powi(2);
-    let trust = SHARE_SPREAD.powi(2) / (SHARE_SPREAD.powi(2) + noise / (gap * gap));
-    (trust * (in_stream - in_genuine) / gap + (1.0 - trust) * USUAL_FAKE_SHARE).clamp(0.01, 0.5)
+    let relative: Vec<Scored> = people.iter().map(as_excess).collect();
+    let languages: Vec<Language> = prior.people.by_language.keys().copied().collect();
+    let site = cells_under(Cell::UNIT, &relative, &languages, SITE_SHRINKAGE);
+    let mut calibration = prior.clone();
+    let cells = calibration.people.by_language.values_mut().flatten();
+    for (cell, inner) in cells.zip(site.by_language.values().flatten()) {
+        *cell = cell.refined(*inner);
+    }
+    let expected = |wide, narrow| prior.threshold(narrow) - prior.threshold(wide);
+    calibration.tail = tail(&excesses(&calibration, people), expected);
+    let count = people.len() as f32;
+    let trust = (count + TRUST_INFERRED * SITE_SHRINKAGE) / (count + SITE_SHRINKAGE);
+    calibration.set_ratios(&shapes(people), trust);
+    calibration
+}
+
+/// Moves a calibration to the median and the width of a stream, less the fakes that it is estimated to hold.
+///
+/// The move is bounded by what sites left out of training have shown, or a stream that is mostly fake would pass for
+/// the site's people.
+pub fn follow_bulk(prior: &Calibration, stream: &[Scored]) -> Calibration {
+    const SHIFTS: [f32; 2] = [-0.4, 0.6];
+    const SCALES: [f32; 2] = [0.9, 1.3];
+    const ROUNDS: usize = 4;
+    let (relative, shapes) = (excesses(prior, stream), shapes(stream));
+    let mut calibration = prior.clone();
+    for _ in 0..ROUNDS {
+        let ratio = |it: &Scored| [Some(calibration.log_ratio(it.excess(&calibration)))];
+        let [fakes] = shares::estimate(&stream.iter().map(ratio).collect::<Vec<_>>());
+        let passed_by =
+            |rate: f32| quantile(relative.iter().copied(), (1.0 - rate) * (1.0 - fakes));
+        let width =
+            (passed_by(0.2) - passed_by(0.75)) / (prior.threshold(0.2) - prior.threshold(0.75));
+        let bulk = Cell {
+            centre: (passed_by(0.5) - prior.threshold(0.5)).clamp(SHIFTS[0], SHIFTS[1]),
+            spread: width.clamp(SCALES[0], SCALES[1]),
+        };
+        let bulk = shrunk(bulk, stream.len(), Cell::UNIT, SITE_SHRINKAGE);
+        calibration.people = prior.people.clone();
+        each_cell(&mut calibration.people, |it| it.refined(bulk));
+        calibration.set_ratios(&shapes, TRUST_INFERRED);
+    }
+    calibration
+}
+
+/// Keeps a calibration true of scores that have moved, by passing as many of them as before at a false alarm rate.
+pub fn keep_share_flagged(
+    calibration: &mut Calibration,
+    before: &[Scored],
+    after: &[Scored],
+    rate: f32,
+) {
+    let threshold = calibration.threshold(rate);
+    let passed = before
+        .iter()
+        .filter(|it| it.excess(calibration) <= threshold);
+    let share = passed.count() as f32 / before.len() as f32;
+    let level = |scored| quantile(excesses(calibration, scored).into_iter(), share);
+    let shift = Cell {
+        centre: level(after) - level(before),
+        spread: 1.0,
+    };
+    each_cell(&mut calibration.people, |it| it.refined(shift));
+    calibration.set_ratios(&shapes(after), TRUST_INFERRED);
+}
+
+/// Lowers where fakes are expected to score.
+pub fn lower_fakes(calibration: &mut Calibration, by: f32) {
+    each_cell(&mut calibration.fakes, |it| Cell {
+        centre: it.centre - by,
+        ..it
+    });
+}
+
+/// For a detector of which the site has too few reviews to say anything.
+pub fn unconfirmed(prior: &Calibration) -> Calibration {
+    let mut calibration = prior.clone();
+    calibration.set_ratios(&[prior.typical_shape()], TRUST_INFERRED);
+    calibration
 }

@@ -1,15 +1,15 @@
 //! The classic one-sided spy recipe without length matching, kept as the baseline in `docs/quality.md`.
 
+use super::experts::{Fit, out_of_fold};
 use super::lengths::{Example, unweighted};
 use super::spy::genuine_spies;
-use super::views::{Linear, out_of_fold};
 use super::{Corpus, Options, Role};
-use crate::model::Weights;
+use crate::model::Table;
 use crate::review::Label;
 
 pub struct Classic {
-    /// A text is called fake when the first of its views is positive.
-    pub weights: Weights,
+    /// A text is called fake when its one margin is positive.
+    pub table: Table,
     /// Cross-validated agreement with its own inferred labels, which flatters it.
     pub agreement: f32,
 }
@@ -26,14 +26,22 @@ pub fn train(corpus: &Corpus, options: &Options) -> Classic {
     fake.extend(stream.into_iter().filter(|&row| votes.is_candidate(row)));
     let examples = unweighted(&fake, &genuine);
     let fit =
-        |examples: &[Example]| Linear::fit(corpus, examples, options, options.svm.linear_c[0]);
-    let views = out_of_fold(corpus, |_| examples.clone(), fit);
+        |examples: &[Example]| Fit::one_svm(corpus, examples, options, options.svm.linear_c[0]);
+    let fit_without = |fold| {
+        let mut others = examples.clone();
+        others.retain(|example| corpus.rows[example.row].fold != fold);
+        fit(&others)
+    };
+    let margins = out_of_fold(
+        corpus,
+        &(0..corpus.folds).map(fit_without).collect::<Vec<_>>(),
+    );
     let agreeing = examples
         .iter()
-        .filter(|example| (views[example.row][0] > 0.0) == example.fake)
+        .filter(|example| (margins[example.row][0] > 0.0) == example.fake)
         .count();
     Classic {
-        weights: fit(&examples).to_weights(corpus),
+        table: fit(&examples).to_table(corpus),
         agreement: agreeing as f32 / examples.len() as f32,
     }
 }

@@ -3,21 +3,24 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::calibrate::Scored;
 use super::{Options, families};
-use crate::model::{MIN_WORDS, Weights};
+use crate::model::{Expert, MIN_WORDS, Margins, Table};
 use crate::review::{Label, Provenance};
-use crate::text::{Analyzer, Feature, Shape, Sketch};
+use crate::text::{Analyzer, Feature, FeatureKind, Shape, Sketch};
 
 /// No family of near-copies has more rows than this in one role, so a flood of one text teaches little.
 const ROWS_PER_FAMILY: usize = 3;
 /// About 600 words. It bounds the memory of a run whatever the length of the reviews.
-const FEATURES_PER_ROW: usize = 1200;
+const FEATURES_PER_ROW: usize = 1500;
+/// A table with so many slots for each feature loses one in thirty, the rarer of two that share a slot.
+const SLOTS_PER_FEATURE: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     /// Labelled by its folder.
     Known(Label),
-    /// Labelled by an analyst, who mostly looks at flagged reviews: it trains, but sets no threshold and no metric.
+    /// Labelled by an analyst, who mostly looks at flagged reviews: it trains and gates, but is no fair sample.
     Ruled(Label),
     #[default]
     Unlabelled,
@@ -48,6 +51,7 @@ pub struct Row {
     pub document: usize,
     pub role: Role,
     pub shape: Shape,
+    pub opening: u64,
     pub fold: usize,
     pub(super) columns: Vec<u32>,
 }
@@ -60,81 +64,84 @@ pub struct Corpus<'a> {
     /// How many rows have each column.
     pub(super) counts: Vec<u32>,
     pub(super) folds: usize,
+    /// No two features share a slot in a table of this size.
+    pub(super) slot_bits: u32,
 }
 
 impl<'a> Corpus<'a> {
     pub fn new(documents: &'a [Document], options: &Options) -> Self {
-        let mut corpus = Self::read(documents, options, options.features.stemming);
-        let mut all: Vec<u32> = corpus
+        let mut corpus = Self::read(documents, options, FeatureKind::Wording, |_| true);
+        corpus.number(options.features.min_count, Table::MAX_SLOT_BITS);
+        corpus
+    }
+
+    /// Chooses the features, and puts their column numbers in the rows.
+    pub(super) fn number(&mut self, min_count: u32, max_slot_bits: u32) {
+        let mut all: Vec<u32> = self
             .rows
             .iter()
             .flat_map(|row| &row.columns)
             .copied()
             .collect();
         all.par_sort_unstable();
-        let counted = all
+        let common: Vec<(Feature, u32)> = all
             .chunk_by(|a, b| a == b)
-            .map(|run| (Feature(run[0]), run.len()));
-        let common: Vec<_> = counted
-            .filter(|&(_, count)| count >= options.features.min_count as usize)
+            .map(|run| (Feature(run[0]), run.len() as u32))
+            .filter(|&(_, count)| count >= min_count)
             .collect();
-        let rivals = common.chunk_by(|a, b| Weights::slot(a.0) == Weights::slot(b.0));
-        corpus.number(
-            rivals
-                .filter_map(|rivals| Some(rivals.iter().max_by_key(|rival| rival.1)?.0))
-                .collect(),
-        );
-        corpus
-    }
-
-    /// With the columns of an existing model.
-    pub(super) fn over(
-        documents: &'a [Document],
-        options: &Options,
-        model: &crate::model::Model,
-    ) -> Self {
-        let mut corpus = Self::read(documents, options, model.stemming);
-        corpus.rows.retain(|row| model.accepts(row.shape).is_ok());
-        corpus.number(model.weights.iter().map(|(feature, _)| feature).collect());
-        corpus
+        let wanted = (common.len() * SLOTS_PER_FEATURE).next_power_of_two();
+        self.slot_bits = wanted.ilog2().clamp(3, max_slot_bits);
+        let slot = |feature| Table::slot_among(self.slot_bits, feature);
+        (self.features, self.counts) = common
+            .chunk_by(|a, b| slot(a.0) == slot(b.0))
+            .filter_map(|rivals| rivals.iter().copied().max_by_key(|rival| rival.1))
+            .unzip();
+        let columns: HashMap<u32, u32> = self.features.iter().map(|it| it.0).zip(0..).collect();
+        self.rows.par_iter_mut().for_each(|row| {
+            let known = row
+                .columns
+                .iter()
+                .filter_map(|feature| columns.get(feature));
+            row.columns = known.copied().collect();
+        });
     }
 
     /// Rows still hold raw features. They are ordered by content, so the order of the input does not matter.
-    fn read(documents: &'a [Document], options: &Options, stemming: bool) -> Self {
-        let read = documents.par_iter().enumerate().map_init(
-            Analyzer::default,
-            |analyzer, (at, document)| {
-                analyzer.read(&document.text);
-                let sketch = analyzer.sketch();
-                if stemming {
-                    analyzer.stem();
-                }
-                let columns = analyzer
-                    .features()
-                    .iter()
-                    .take(FEATURES_PER_ROW)
-                    .map(|feature| feature.0)
-                    .collect();
-                (
-                    Row {
-                        document: at,
-                        role: document.role,
-                        shape: analyzer.shape(),
-                        fold: 0,
-                        columns,
-                    },
-                    sketch,
-                )
-            },
-        );
-        let mut read: Vec<(Row, Sketch)> = read
+    pub(super) fn read(
+        documents: &'a [Document],
+        options: &Options,
+        kind: FeatureKind,
+        wanted: impl Fn(&Document) -> bool + Sync,
+    ) -> Self {
+        let read = |analyzer: &mut Analyzer, (at, document): (usize, &Document)| {
+            analyzer.read(&document.text);
+            let (sketch, opening) = (analyzer.sketch(), analyzer.opening());
+            if options.features.stemming {
+                analyzer.stem();
+            }
+            let features = analyzer.features(kind).iter().take(FEATURES_PER_ROW);
+            let columns = features.map(|feature| feature.0).collect();
+            let row = Row {
+                document: at,
+                role: document.role,
+                shape: analyzer.shape(),
+                opening,
+                fold: 0,
+                columns,
+            };
+            (row, sketch)
+        };
+        let mut read: Vec<(Row, Sketch)> = documents
+            .par_iter()
+            .enumerate()
+            .filter(|(_, document)| !document.provenance.translated && wanted(document))
+            .map_init(Analyzer::default, read)
             .filter(|(row, _)| row.shape.words >= MIN_WORDS)
             .collect();
-        read.sort_by_key(|(row, _)| (row.shape.print, row.role));
+        read.sort_by_key(|(row, _)| (row.opening, row.role, row.shape.print));
         // A labelled text sorts before the same text unlabelled, which would only contradict it.
         read.dedup_by(|(row, _), (kept, _)| {
-            row.shape.print == kept.shape.print
-                && (row.role == kept.role || row.role == Role::Unlabelled)
+            row.opening == kept.opening && (row.role == kept.role || row.role == Role::Unlabelled)
         });
         let (mut rows, sketches): (Vec<Row>, Vec<Sketch>) = read.into_iter().unzip();
         let surplus = deal(&mut rows, &sketches, options);
@@ -145,25 +152,28 @@ impl<'a> Corpus<'a> {
             features: Vec::new(),
             counts: Vec::new(),
             folds: options.folds,
+            slot_bits: 0,
         }
     }
 
-    fn number(&mut self, features: Vec<Feature>) {
-        let columns: HashMap<u32, u32> =
-            features.iter().map(|feature| feature.0).zip(0..).collect();
-        self.rows.par_iter_mut().for_each(|row| {
-            row.columns = row
-                .columns
-                .iter()
-                .filter_map(|feature| columns.get(feature).copied())
-                .collect();
-        });
-        self.counts = vec![0; features.len()];
-        self.rows
-            .iter()
-            .flat_map(|row| &row.columns)
-            .for_each(|&column| self.counts[column as usize] += 1);
-        self.features = features;
+    pub(super) fn document(&self, row: usize) -> &'a Document {
+        &self.documents[self.rows[row].document]
+    }
+
+    /// The scores of some rows, taken from the scores of all.
+    pub(super) fn scored(&self, rows: &[usize], scores: &[f32]) -> Vec<Scored> {
+        let scored = |&row: &usize| Scored {
+            score: scores[row],
+            shape: self.rows[row].shape,
+        };
+        rows.iter().map(scored).collect()
+    }
+
+    /// Every row's margins on the scale of these experts.
+    pub(super) fn standardised(&self, experts: &[Expert], margins: &[Margins]) -> Vec<Margins> {
+        let rows = self.rows.iter().zip(margins);
+        rows.map(|(row, margins)| Expert::standardise(experts, margins, row.shape))
+            .collect()
     }
 
     pub fn text(&self, row: &Row) -> &'a str {

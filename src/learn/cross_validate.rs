@@ -3,31 +3,11 @@
 use std::sync::Arc;
 
 use super::metrics::Outcome;
-use super::{Corpus, Document, LearnError, Options, Role, train};
-use crate::model::{HeldOut, ModelKind, Scorer, VerdictOptions};
-use crate::review::{Label, Provenance, Verdict};
+use super::{Corpus, Document, LearnError, Options, teach};
+use crate::model::{HeldOut, Scorer, VerdictOptions};
 use crate::text::Analyzer;
 
-impl Outcome {
-    pub fn of(
-        scorer: &Scorer,
-        analyzer: &mut Analyzer,
-        text: &str,
-        provenance: Provenance,
-        label: Label,
-    ) -> Self {
-        analyzer.read(text);
-        let (opinion, _) = scorer.judge(analyzer, provenance);
-        let flagged = opinion.verdict() == Verdict::LikelyFake;
-        Self {
-            fake: label == Label::Fake,
-            score: opinion.score.unwrap_or(0.5),
-            flagged,
-        }
-    }
-}
-
-/// The outcome for each document labelled by folder, with its position. `done` is called after each fold.
+/// The outcome for each labelled document, with its position. `done` is called after each fold.
 pub fn cross_validate(
     documents: &[Document],
     options: &Options,
@@ -49,17 +29,13 @@ pub fn cross_validate(
             .iter()
             .map(|row| documents[row.document].clone())
             .collect();
-        let model = train(&Corpus::new(&used, options), options, ModelKind::Trained)?.model;
+        let model = teach(&used, options)?.into_model();
         let scorer = Scorer::new(Some((Arc::new(model), HeldOut::default())), None, verdict);
         for row in held {
-            if let Role::Known(label) = row.role {
-                let outcome = Outcome::of(
-                    &scorer,
-                    &mut analyzer,
-                    outer.text(row),
-                    Provenance::default(),
-                    label,
-                );
+            if let Some(label) = row.role.label() {
+                analyzer.read(outer.text(row));
+                let opinion = scorer.opinion(&mut analyzer, documents[row.document].provenance);
+                let outcome = Outcome::of(&opinion, label);
                 outcomes.push((row.document, outcome));
             }
         }

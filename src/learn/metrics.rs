@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Opinion;
+use crate::review::{Label, Verdict};
+
 const CALIBRATION_BINS: usize = 10;
 const HISTOGRAM_BINS: usize = 20;
 
@@ -40,6 +43,14 @@ pub fn auc(scored: &[(f32, bool)]) -> Option<f32> {
     )
 }
 
+/// The AUC of two groups of scores; one half without both.
+pub fn auc_between(fake: impl Iterator<Item = f32>, others: impl Iterator<Item = f32>) -> f32 {
+    let scored = fake
+        .map(|it| (it, true))
+        .chain(others.map(|it| (it, false)));
+    auc(&scored.collect::<Vec<_>>()).unwrap_or(0.5)
+}
+
 /// The position of the best AUC in a grid search. A later choice must win by more than another split would change.
 pub fn clear_winner(areas: &[f32]) -> usize {
     (0..areas.len()).fold(0, |best, next| {
@@ -68,6 +79,16 @@ pub struct Outcome {
     /// An unscored review counts as a coin toss.
     pub score: f32,
     pub flagged: bool,
+}
+
+impl Outcome {
+    pub fn of(opinion: &Opinion, label: Label) -> Self {
+        Self {
+            fake: label == Label::Fake,
+            score: opinion.score.unwrap_or(0.5),
+            flagged: opinion.verdict() == Verdict::LikelyFake,
+        }
+    }
 }
 
 /// Accuracy, precision, recall and the confusion matrix are at a score of one half; `caught` and `accused` are at

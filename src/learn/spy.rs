@@ -3,16 +3,16 @@
 //! Genuine spies alone teach "not from the site the genuine reviews came from". So a review is reliably fake only if
 //! it also looks like the known fakes, and reliably genuine if it looks less like them than nearly all of them do.
 
+use ndarray::Array1;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bayes::Counts;
+use super::experts::Fit;
 use super::lengths::{Example, matched};
 use super::metrics::quantile;
-use super::recipe::MIN_CLASS;
-use super::views::Linear;
-use super::{Corpus, Options, Role};
-use crate::model::{Surface, sigmoid};
+use super::{Corpus, MIN_CLASS, Options, Role};
+use crate::model::sigmoid;
 use crate::review::Label;
 
 /// The share of rounds in which a review must look less genuine than the spies.
@@ -137,16 +137,13 @@ fn likeness_to_fakes(corpus: &Corpus, options: &Options) -> Vec<Vec<f32>> {
         let (held, used): (Vec<Example>, Vec<Example>) = examples
             .iter()
             .partition(|example| pair.contains(&corpus.rows[example.row].fold));
-        let fit = Linear::fit(corpus, &used, options, options.svm.linear_c[0]);
-        let views: Vec<_> = held
-            .iter()
-            .map(|example| fit.views(&corpus.rows[example.row].columns))
-            .collect();
-        let (mean, spread) = super::rbf::standardisation(&views);
-        let margin = move |views| Surface::standardise(mean, spread, views)[0];
+        let fit = Fit::one_svm(corpus, &used, options, options.svm.linear_c[0]);
+        let margin = |example: &Example| fit.margins(&corpus.rows[example.row].columns)[0];
+        let margins: Array1<f32> = held.iter().map(margin).collect();
+        let standardised = (&margins - margins.mean().unwrap_or(0.0)) / margins.std(0.0).max(1e-6);
         held.into_iter()
             .map(|example| example.row)
-            .zip(views.into_iter().map(margin))
+            .zip(standardised)
             .collect::<Vec<_>>()
     };
     let mut likeness = vec![vec![0.0; corpus.folds]; corpus.rows.len()];

@@ -3,30 +3,31 @@
 use foldhash::HashMap;
 
 use super::Corpus;
-use crate::model::{Model, Term};
-use crate::text::{Analyzer, Feature};
+use crate::model::{Panel, Term};
+use crate::text::{Analyzer, Feature, FeatureKind};
 
 const EACH_WAY: usize = 100;
 /// A phrase that so many reviews share belongs to none of them.
 const MIN_REVIEWS: u32 = 10;
 
-pub fn telling(corpus: &Corpus, model: &Model) -> Vec<Term> {
+pub fn telling(corpus: &Corpus, panel: &Panel) -> Vec<Term> {
     let mut example = vec![0; corpus.width()];
     for (at, row) in corpus.rows.iter().enumerate() {
         for &column in &row.columns {
             example[column as usize] = at;
         }
     }
-    let weight = model.weights.lookup();
+    let leading = &panel.detectors[0];
+    let blend = leading.blend(None, leading.calibration.typical_shape());
     let mut ranked: Vec<(f32, usize)> = (0..corpus.width())
         .filter(|&column| corpus.counts[column] >= MIN_REVIEWS)
-        .map(|column| (model.push(weight(corpus.features[column])), column))
+        .map(|column| (panel.push(corpus.features[column], &blend), column))
         .collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut analyzer = Analyzer::default();
     let mut term = |&(weight, column): &(f32, usize)| {
         analyzer.read(corpus.text(&corpus.rows[example[column]]));
-        if model.stemming {
+        if panel.stemming {
             analyzer.stem();
         }
         Some(Term {
@@ -55,7 +56,9 @@ pub fn telling(corpus: &Corpus, model: &Model) -> Vec<Term> {
 fn spellings(analyzer: &Analyzer) -> HashMap<Feature, String> {
     let mut found = HashMap::default();
     let mut previous = None;
-    for (span, [token, pair, ..]) in analyzer.features_by_token() {
+    // Every kind of feature set has the same words and pairs.
+    analyzer.each_token(FeatureKind::Wording, |span, features| {
+        let (token, pair) = (features[0], features[1]);
         let both = previous
             .replace(span.start)
             .map(|start| (pair, start..span.end));
@@ -72,6 +75,6 @@ fn spellings(analyzer: &Analyzer) -> HashMap<Feature, String> {
                 );
             }
         }
-    }
+    });
     found
 }

@@ -3,9 +3,9 @@ use ndarray::{Array1, Array2};
 
 use super::bayes::Counts;
 use super::metrics::{Metrics, Outcome};
-use super::svm::{Case, Column, Input, Loss, Svm};
+use super::svm::{Bias, Case};
 use super::*;
-use crate::model::Surface;
+use crate::model::{Margins, Planes};
 use crate::review::Label;
 use crate::settings::Settings;
 
@@ -57,7 +57,7 @@ fn bernoulli_bayes_also_counts_absent_words() {
 }
 
 #[test]
-fn the_sparse_solver_agrees_with_linfa_on_the_hinge_loss() {
+fn the_sparse_solver_agrees_with_linfa_on_the_squared_hinge_loss() {
     const WIDTH: u32 = 12;
     let mut rng = fastrand::Rng::with_seed(3);
     // Each fake has a genuine mirror image. The best bias is then zero, so that regularising it, as ours does and
@@ -70,89 +70,114 @@ fn the_sparse_solver_agrees_with_linfa_on_the_hinge_loss() {
         rows.push((row.iter().map(|column| WIDTH - 1 - column).collect(), false));
         rows.push((row, true));
     }
-    let mut ours = Svm {
-        columns: vec![
-            Column {
-                weight: 0.0,
-                squared_idf: 1.0
-            };
-            WIDTH as usize
-        ],
-        bias: 0.0,
-    };
+    const COST: f32 = 1.0;
     let cases: Vec<_> = rows
         .iter()
-        .map(|(row, fake)| Case {
-            input: Input::Present(row),
+        .map(|(columns, fake)| Case {
+            columns,
             fake: *fake,
-            cost: 1.0,
+            cost: COST,
+            start: 0.0,
         })
         .collect();
-    ours.fit(&cases, Loss::Hinge, 1);
+    let ours = svm::fit(&cases, &[1.0; WIDTH as usize], Bias::Learnt, 1);
 
-    let unit = |(row, column): (usize, usize)| {
-        f64::from(rows[row].0.contains(&(column as u32))) / (rows[row].0.len() as f64).sqrt()
+    // The squared hinge loss is a hard margin where each row also has a column of its own.
+    let width = WIDTH as usize;
+    let value = |(row, column): (usize, usize)| match column.checked_sub(width) {
+        None => {
+            f64::from(rows[row].0.contains(&(column as u32))) / (rows[row].0.len() as f64).sqrt()
+        }
+        Some(own) => f64::from(own == row) * f64::from(0.5 / COST).sqrt(),
     };
-    let dense = Array2::from_shape_fn((rows.len(), WIDTH as usize), unit);
-    let data = Dataset::new(
-        dense.clone(),
-        rows.iter().map(|row| row.1).collect::<Array1<bool>>(),
-    );
-    let theirs = linfa_svm::Svm::<f64, bool>::params()
-        .pos_neg_weights(1.0, 1.0)
+    let mut dense = Array2::from_shape_fn((rows.len(), width + rows.len()), value);
+    let targets: Array1<bool> = rows.iter().map(|row| row.1).collect();
+    let theirs = rbf::Svc::params()
+        .pos_neg_weights(1e4, 1e4)
         .linear_kernel()
-        .fit(&data)
+        .fit(&Dataset::new(dense.clone(), targets))
         .unwrap();
+    dense
+        .slice_axis_mut(ndarray::Axis(1), (width..).into())
+        .fill(0.0);
     for ((row, _), dense) in rows.iter().zip(dense.rows()) {
-        let margin = ours.sum(row) / (row.len() as f32).sqrt() + ours.bias;
+        let margin = ours.margin(svm::sum(&ours.weights, row), row.len() as f32);
         assert_close(
             margin,
             (theirs.weighted_sum(&dense) - theirs.rho) as f32,
-            0.08,
+            0.03,
         );
     }
 }
 
-fn fitted_svc(gamma: f64) -> (Vec<rbf::Point>, linfa_svm::Svm<f64, bool>) {
+/// People lie around the origin. A fake stands out to one of three experts, and looks all the more human to the others.
+fn three_voices() -> (Vec<rbf::Point>, rbf::Svc, Planes) {
     let mut rng = fastrand::Rng::with_seed(5);
-    let mut point = |n: usize| {
-        let centre = if n.is_multiple_of(2) { 0.7 } else { -0.7 };
-        rbf::Point {
-            at: [(); 2].map(|()| centre + (rng.f32() + rng.f32() - 1.0) * 1.6),
-            fake: centre > 0.0,
-            fold: 0,
-        }
+    let point = |n: usize| {
+        let fake = n.is_multiple_of(2);
+        let centre = |expert| match fake {
+            true if expert == n % 3 => 2.0,
+            true => -1.0,
+            false => 0.0,
+        };
+        let at: Margins = (0..3)
+            .map(|it| centre(it) + rng.f32() + rng.f32() - 1.0)
+            .collect();
+        rbf::Point { at, fake, fold: 0 }
     };
-    let points: Vec<_> = (0..300).map(&mut point).collect();
-    let svc = rbf::svc(&points.iter().collect::<Vec<_>>(), 0.3, gamma).unwrap();
-    (points, svc)
+    let points: Vec<_> = (0..600).map(point).collect();
+    let svc = rbf::svc(&points.iter().collect::<Vec<_>>(), 1.0, 0.15).unwrap();
+    let planes = rbf::compile(&svc, &points);
+    (points, svc, planes)
 }
 
 #[test]
-fn the_table_gives_linfas_own_answers_where_the_data_lie() {
-    let (points, svc) = fitted_svc(0.05);
-    let surface = Surface::tabulate([0.0; 2], [1.0; 2], |at| rbf::decide(&svc, at));
-    for point in points {
-        assert_close(
-            surface.interpolate(point.at),
-            rbf::decide(&svc, point.at),
-            0.02,
-        );
-    }
+fn the_compiled_svc_finds_fakes_that_no_sum_of_margins_could() {
+    let (points, svc, planes) = three_voices();
+    let count = |test: &dyn Fn(&rbf::Point) -> bool| points.iter().filter(|it| test(it)).count();
+    let is_fake = |it: &rbf::Point| planes.decide(&it.at) > 0.0;
+    assert!(count(&|it| is_fake(it) == it.fake) > 580);
+    assert!(count(&|it| is_fake(it) == (rbf::decide(&svc, &it.at) > 0.0)) > 580);
+    let sums: Vec<_> = points
+        .iter()
+        .map(|it| (it.at.iter().sum(), it.fake))
+        .collect();
+    assert!(metrics::auc(&sums).unwrap() < 0.6);
 }
 
 #[test]
 fn more_evidence_never_lowers_the_score() {
-    let (_, svc) = fitted_svc(2.0);
-    assert!(
-        rbf::decide(&svc, [4.0, 4.0]) < rbf::decide(&svc, [1.0, 1.0]),
-        "the SVC alone falls back to its bias"
-    );
-    let surface = Surface::tabulate([0.0; 2], [1.0; 2], |at| rbf::decide(&svc, at));
-    let steps = || (-60..60).map(|step| step as f32 / 10.0);
-    for (x, y) in steps().flat_map(|x| steps().map(move |y| (x, y))) {
-        assert!(surface.at([x + 0.1, y]).min(surface.at([x, y + 0.1])) > surface.at([x, y]));
+    let (points, svc, planes) = three_voices();
+    // The SVC alone falls back to its bias.
+    assert_close(rbf::decide(&svc, &[20.0, 0.0, 0.0]), -svc.rho as f32, 1e-3);
+    assert!(planes.decide(&[9.0, 0.0, 0.0]) > planes.decide(&[3.0, 0.0, 0.0]));
+    for (n, point) in points.iter().enumerate() {
+        let mut raised = point.at.clone();
+        raised[n % 3] += n as f32 / 50.0;
+        assert!(planes.decide(&raised) >= planes.decide(&point.at));
     }
+}
+
+#[test]
+fn em_recovers_the_share_of_fakes_and_finds_none_in_an_honest_stream() {
+    // A fake raises the alarm eight times in ten, and a person once in a hundred.
+    let stream = |fakes: usize| {
+        let alarms = fakes * 8 / 10 + (10_000 - fakes) / 100;
+        let ratio = |n| {
+            if n < alarms {
+                0.8f32 / 0.01
+            } else {
+                0.2 / 0.99
+            }
+        };
+        (0..10_000)
+            .map(|n| [Some(ratio(n).ln()), None])
+            .collect::<Vec<_>>()
+    };
+    let [some, unspoken] = shares::estimate(&stream(1000));
+    assert_close(some, 0.1, 0.002);
+    assert_close(unspoken, crate::model::USUAL_SHARE, 1e-6);
+    assert!(shares::estimate(&stream(0))[0] < 0.002);
 }
 
 #[test]

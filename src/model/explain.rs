@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Model, Opinion, Weight};
-use crate::text::Analyzer;
+use super::{Opinion, Panel};
+use crate::text::{Analyzer, Feature};
 
 const IN_REASON: usize = 3;
 const SHOWN_EACH_WAY: usize = 8;
@@ -19,12 +19,20 @@ pub(super) struct Phrase {
 
 pub struct Explanation {
     pub opinion: Opinion,
-    pub(super) text: String,
+    text: String,
     /// In the order of the text.
-    pub(super) phrases: Vec<Phrase>,
+    phrases: Vec<Phrase>,
 }
 
 impl Explanation {
+    pub(super) fn new(opinion: Opinion, text: &str, pairs: Vec<Phrase>) -> Self {
+        Self {
+            opinion,
+            text: text.into(),
+            phrases: each_way(pairs, text),
+        }
+    }
+
     /// The whole text in pieces; a telling phrase comes with its push.
     pub fn pieces(&self) -> impl Iterator<Item = (&str, Option<f32>)> {
         let gaps = std::iter::once(0).chain(self.phrases.iter().map(|phrase| phrase.span.end));
@@ -39,20 +47,9 @@ impl Explanation {
     }
 }
 
-impl Model {
-    /// A feature's part in both views, each in units of its own spread.
-    pub fn push(&self, weight: Weight) -> f32 {
-        /// The SVM view divides by the root of the summed squared IDFs, the Bayes view by the root of the count.
-        const TYPICAL_IDF: f32 = 4.0;
-        let [svm, bayes] = self.surface.spread();
-        weight.svm / TYPICAL_IDF / svm + weight.bayes / bayes
-    }
-}
-
-/// Every pair of neighbouring tokens, with the push of both and of the pair.
-fn pairs(model: &Model, analyzer: &Analyzer) -> Vec<Phrase> {
-    let weight = model.weights.lookup();
-    let push = |feature| model.push(weight(feature));
+/// Every pair of neighbouring words, with the push of all the features that end at either.
+pub(super) fn pairs(panel: &Panel, blend: &[f32], analyzer: &Analyzer) -> Vec<Phrase> {
+    let push = |feature| panel.push(feature, blend);
     let text = analyzer.text().as_bytes();
     let apostrophe = |bytes: &[u8]| bytes.starts_with(b"'") || bytes.starts_with("’".as_bytes());
     let after_apostrophe =
@@ -61,23 +58,26 @@ fn pairs(model: &Model, analyzer: &Analyzer) -> Vec<Phrase> {
         text[span.start].is_ascii_punctuation() || apostrophe(&text[span.start..])
     };
     let mut previous: Option<(Range<usize>, f32)> = None;
-    let phrases =
-        analyzer
-            .features_by_token()
-            .filter_map(|(span, [token, pair, prefix, cased])| {
-                let own = push(token) + push(prefix) + push(cased);
-                let (before, earlier) = previous.replace((span.clone(), own))?;
-                // ". The" and "t wait" are features, but no phrases that a reader would recognise.
-                (!is_mark(&before)
-                    && !is_mark(&span)
-                    && !after_apostrophe(before.start)
-                    && !apostrophe(&text[span.end..]))
-                .then(|| Phrase {
-                    span: before.start..span.end,
-                    push: earlier + own + push(pair),
-                })
+    let mut phrases = Vec::with_capacity(text.len() / 4);
+    analyzer.each_token(panel.features, |span, features| {
+        // ". The" and "t wait" are features, but no phrases that a reader would recognise.
+        if is_mark(&span) {
+            previous = None;
+            return;
+        }
+        let others = features[2..].iter().filter(|&&it| it != Feature::NONE);
+        let own = push(features[0]) + others.copied().map(push).sum::<f32>();
+        if let Some((before, earlier)) = previous.replace((span.clone(), own))
+            && !after_apostrophe(before.start)
+            && !apostrophe(&text[span.end..])
+        {
+            phrases.push(Phrase {
+                span: before.start..span.end,
+                push: earlier + own + push(features[1]),
             });
-    phrases.collect()
+        }
+    });
+    phrases
 }
 
 /// The `count` pairs that push hardest in the direction of `sign`, none overlapping or repeating another.
@@ -96,8 +96,7 @@ fn strongest(mut pairs: Vec<Phrase>, text: &str, sign: f32, count: usize) -> Vec
         };
         pairs.retain(|other| {
             let apart = other.span.end <= best.span.start || best.span.end <= other.span.start;
-            apart
-                && (other.push != best.push || text[other.span.clone()] != text[best.span.clone()])
+            apart && text.as_bytes()[other.span.clone()] != text.as_bytes()[best.span.clone()]
         });
         chosen.push(best);
     }
@@ -105,15 +104,14 @@ fn strongest(mut pairs: Vec<Phrase>, text: &str, sign: f32, count: usize) -> Vec
 }
 
 /// The strongest phrases each way, in the order of the text.
-pub(super) fn phrases(model: &Model, analyzer: &Analyzer) -> Vec<Phrase> {
-    let mut pairs = pairs(model, analyzer);
-    let mut found = strongest(pairs.clone(), analyzer.text(), 1.0, SHOWN_EACH_WAY);
+fn each_way(mut pairs: Vec<Phrase>, text: &str) -> Vec<Phrase> {
+    let mut found = strongest(pairs.clone(), text, 1.0, SHOWN_EACH_WAY);
     pairs.retain(|pair| {
         found
             .iter()
             .all(|fake| pair.span.end <= fake.span.start || fake.span.end <= pair.span.start)
     });
-    found.extend(strongest(pairs, analyzer.text(), -1.0, SHOWN_EACH_WAY));
+    found.extend(strongest(pairs, text, -1.0, SHOWN_EACH_WAY));
     let strongest = found
         .iter()
         .fold(0.0f32, |most, phrase| most.max(phrase.push.abs()));
@@ -123,11 +121,11 @@ pub(super) fn phrases(model: &Model, analyzer: &Analyzer) -> Vec<Phrase> {
 }
 
 /// The most fake phrases, quoted for a reason.
-pub(super) fn top_phrases(model: &Model, analyzer: &Analyzer) -> Option<String> {
+pub(super) fn quote(pairs: Vec<Phrase>, text: &str) -> Option<String> {
     let mut quoted = String::with_capacity(64);
-    for phrase in strongest(pairs(model, analyzer), analyzer.text(), 1.0, IN_REASON) {
+    for phrase in strongest(pairs, text, 1.0, IN_REASON) {
         quoted.push_str(if quoted.is_empty() { "“" } else { ", “" });
-        for word in analyzer.text()[phrase.span].split_whitespace() {
+        for word in text[phrase.span].split_whitespace() {
             quoted.extend([word, " "]);
         }
         quoted.pop();

@@ -1,36 +1,41 @@
 //! Trained text models: scoring, explanations and the model file.
+//!
+//! A [`Model`] has one [`Panel`] for the built-in experts and one for those learnt from the user's labels. A panel
+//! reads a text once, which gives each of its linear experts a margin. For each kind of fake a [`Detector`] joins some of
+//! those margins into log-odds, and its [`Calibration`] says how unusual they are for a person on the site.
 
 mod builtin;
 mod calibration;
+mod detector;
 mod explain;
 mod file;
+mod format1;
 mod opinion;
+mod panel;
+mod roster;
 mod scorer;
-mod surface;
-mod weights;
+mod table;
 
 use serde::{Deserialize, Serialize};
 
 pub use builtin::{builtin, builtin_digest};
-pub use calibration::{Calibration, Cell, LENGTH_BINS, length_bin, sigmoid};
+pub use calibration::{Calibration, Cell, Cells, LENGTH_BINS, length_bin, sigmoid};
+pub use detector::{Detector, Expert, Joiner, Planes, USUAL_SHARE};
 pub use explain::Explanation;
 pub use file::ModelFileError;
 pub use opinion::{Abstention, Alarm, FakeKind, KindEvidence, Opinion};
-pub use scorer::{HeldOut, Scorer, VerdictOptions};
-pub use surface::Surface;
-pub use weights::{Views, Weight, Weights};
-
-use crate::text::{Analyzer, Shape};
+pub use panel::{Anchor, Panel, Weights};
+pub use roster::Roster;
+pub use scorer::{Acquaintance, HeldOut, Scorer, VerdictOptions, held_out_key};
+pub use table::{Linear, Margins, Table};
 
 /// Shorter texts are not judged, and not learnt from.
 pub const MIN_WORDS: u32 = 8;
-/// A model must know this share of a text's words to judge it.
-const MIN_KNOWN_WORDS: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ModelKind {
     BuiltIn,
-    /// The built-in model, adjusted to an unlabelled stream.
+    /// The built-in model, adjusted to the site's reviews.
     Adapted,
     /// Learnt from the user's labels.
     Trained,
@@ -53,53 +58,26 @@ pub struct Term {
     pub weight: f32,
 }
 
-/// What the built-in model carries so that it can be adapted without labels.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Anchor {
-    /// Log-odds below which few of its fakes fell.
-    pub genuine_below: f32,
-    /// The mean feature vector of its fakes, in the order of [`Weights::iter`].
-    pub mean_fake: Vec<f32>,
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Model {
     pub kind: ModelKind,
-    pub stemming: bool,
-    pub weights: Weights,
-    pub surface: Surface,
-    pub calibration: Calibration,
-    /// The estimated share of fakes in the stream it was trained beside.
+    /// Never empty. One learnt from labels comes first.
+    pub panels: Vec<Panel>,
+    /// The estimated share of fakes of all kinds in the stream it was trained beside.
     pub fake_share: f32,
     pub terms: Vec<Term>,
-    pub anchor: Option<Anchor>,
     /// How it was trained and how well it did, as JSON. Never used in scoring.
     pub card: String,
 }
 
 impl Model {
-    /// The log-odds that the analyzer's text is fake, at even prior odds.
-    pub fn judge(&self, analyzer: &Analyzer) -> Result<f32, Abstention> {
-        self.accepts(analyzer.shape())?;
-        let (views, known_words) = self.weights.views(analyzer.features());
-        if known_words < MIN_KNOWN_WORDS {
-            return Err(Abstention::UnknownWords);
-        }
-        Ok(self.log_odds(views))
+    /// The `text_score` at which a typical review is `suspicious`, and that at which it is `likely_fake`.
+    pub fn typical_thresholds(&self, rate: f32) -> [f32; 2] {
+        let leading = &self.panels[0].detectors[0];
+        leading.calibration.typical_thresholds(rate)
     }
 
-    pub fn accepts(&self, shape: Shape) -> Result<(), Abstention> {
-        if shape.words < MIN_WORDS {
-            return Err(Abstention::TooShort);
-        }
-        if self.calibration.knows(shape.language) {
-            Ok(())
-        } else {
-            Err(Abstention::UnknownLanguage)
-        }
-    }
-
-    pub fn log_odds(&self, views: Views) -> f32 {
-        self.calibration.log_odds(self.surface.at(views))
+    fn is_whole(&self) -> bool {
+        !self.panels.is_empty() && self.panels.iter().all(Panel::is_whole)
     }
 }

@@ -110,6 +110,12 @@ impl Opinion {
             })
     }
 
+    /// The loudest kind, if it has raised an alarm.
+    pub fn alarmed(&self) -> Option<FakeKind> {
+        let (kind, evidence) = self.loudest()?;
+        (evidence.alarm != Alarm::Quiet).then_some(kind)
+    }
+
     /// The verdict on the words alone.
     pub fn verdict(&self) -> Verdict {
         if self.abstention.is_some() {
@@ -133,9 +139,8 @@ impl Opinion {
 
     pub fn reason(&self) -> Option<String> {
         let cut_off = self.cut_off.then_some("the scraper cut the text off");
-        let flagged = self.loudest().filter(|(_, it)| it.alarm != Alarm::Quiet);
         let words = self.abstention.map(Abstention::words);
-        match (cut_off, words.or(flagged.map(|(kind, _)| kind.words()))) {
+        match (cut_off, words.or(self.alarmed().map(FakeKind::words))) {
             (Some(cut_off), Some(words)) => Some(format!("{cut_off}; {words}")),
             (cut_off, words) => cut_off.or(words).map(String::from),
         }

@@ -1,16 +1,22 @@
-//! The one scorer: the active model, the built-in one beside it, and the false alarm rate they share.
+//! The one scorer: the active model, the built-in one beside it, and the false alarm rate that their detectors share.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::explain::{self, Phrase};
 use super::{
-    Abstention, Alarm, Explanation, FakeKind, KindEvidence, Model, ModelKind, Opinion, explain,
-    sigmoid,
+    Abstention, Alarm, Detector, Explanation, FakeKind, KindEvidence, Margins, Model, ModelKind,
+    Opinion, Panel, USUAL_SHARE, Weights, sigmoid,
 };
 use crate::review::Provenance;
 use crate::text::Analyzer;
+
+const KINDS: usize = FakeKind::ALL.len();
+/// The weight of evidence for fake from a detector that was calibrated elsewhere. It takes a false alarm rate of 1% for
+/// 3%, which is about the worst that a site left out of training has shown.
+const TRUST_ELSEWHERE: f32 = 0.75;
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -18,210 +24,324 @@ pub struct VerdictOptions {
     pub false_alarm_rate: f32,
 }
 
-/// Out-of-fold log-odds of the texts a model trained on, by their print.
+/// Out-of-fold log-odds of the texts that a model trained on, by [`held_out_key`]. A model without any was not
+/// trained on this site.
 pub type HeldOut = HashMap<u64, f32>;
 
-struct Voice {
-    model: Arc<Model>,
-    held_out: HeldOut,
-    /// Indexed by whether a second model shares the rate: the excess for `suspicious` and for `likely_fake`.
-    thresholds: [[f32; 2]; 2],
+/// The kind is in the last two bits.
+pub fn held_out_key(kind: FakeKind, opening: u64) -> u64 {
+    opening & !3 | kind as u64
 }
 
-impl Voice {
-    fn new(model: Arc<Model>, held_out: HeldOut, rate: f32) -> Self {
+/// Whether a score says anything about unseen reviews.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Acquaintance {
+    Unseen,
+    /// Trained on, and scored out of fold.
+    HeldOut,
+    TrainedOn,
+    /// The model keeps no record of what it trained on.
+    Unknown,
+}
+
+/// One panel in use.
+struct Source {
+    model: Arc<Model>,
+    panel: usize,
+    /// Its calibration and shares come from this site.
+    local: bool,
+    /// For each detector, and each number of kinds that share the rate: the excesses of the two alarms.
+    thresholds: Vec<[[f32; 2]; KINDS]>,
+}
+
+impl Source {
+    fn new(model: &Arc<Model>, panel: usize, trained_here: bool, rate: f32) -> Self {
+        let thresholds = |detector: &Detector| {
+            std::array::from_fn(|others| {
+                detector.calibration.thresholds(rate / (others + 1) as f32)
+            })
+        };
+        let Panel {
+            detectors, weights, ..
+        } = &model.panels[panel];
         Self {
-            thresholds: [rate, rate / 2.0].map(|rate| model.calibration.thresholds(rate)),
-            model,
-            held_out,
+            model: model.clone(),
+            panel,
+            local: trained_here && matches!(weights, Weights::Table(_)),
+            thresholds: detectors.iter().map(thresholds).collect(),
         }
     }
 
-    fn log_odds(&self, analyzer: &Analyzer) -> Result<f32, Abstention> {
-        let fresh = self.model.judge(analyzer)?;
-        Ok(self
-            .held_out
-            .get(&analyzer.shape().print)
-            .copied()
-            .unwrap_or(fresh))
+    fn panel(&self) -> &Panel {
+        &self.model.panels[self.panel]
+    }
+}
+
+/// What one detector made of a text.
+#[derive(Clone, Copy)]
+struct Finding<'a> {
+    source: &'a Source,
+    detector: usize,
+    log_odds: f32,
+}
+
+impl Finding<'_> {
+    fn detector(&self) -> &Detector {
+        &self.source.panel().detectors[self.detector]
     }
 
-    fn kind(&self) -> FakeKind {
-        match self.model.kind {
-            ModelKind::Trained => FakeKind::Taught,
-            _ => FakeKind::Machine,
-        }
-    }
-
-    fn evidence(&self, log_odds: f32, analyzer: &Analyzer, shared: bool) -> KindEvidence {
-        let excess = self.model.calibration.excess(log_odds, analyzer.shape());
-        let [suspicious, strong] = self.thresholds[usize::from(shared)];
-        let alarm = match excess {
-            _ if excess > strong => Alarm::Strong,
-            _ if excess > suspicious => Alarm::Suspicious,
-            _ => Alarm::Quiet,
+    fn evidence(&self, analyzer: &Analyzer, other_kinds: usize) -> KindEvidence {
+        let calibration = &self.detector().calibration;
+        let excess = calibration.excess(self.log_odds, analyzer.shape());
+        let [suspicious, strong] = self.source.thresholds[self.detector][other_kinds];
+        let ratio = calibration.log_ratio(excess);
+        let trust = if self.source.local {
+            1.0
+        } else {
+            TRUST_ELSEWHERE
         };
         KindEvidence {
-            log_ratio: log_odds.clamp(-20.0, 20.0),
-            alarm,
+            log_ratio: ratio.min(ratio * trust),
+            alarm: match excess {
+                _ if excess > strong => Alarm::Strong,
+                _ if excess > suspicious => Alarm::Suspicious,
+                _ => Alarm::Quiet,
+            },
         }
+    }
+
+    fn phrases(&self, analyzer: &mut Analyzer) -> Vec<Phrase> {
+        let panel = self.source.panel();
+        let margins = panel.margins(analyzer).ok();
+        let blend = self.detector().blend(margins.as_deref(), analyzer.shape());
+        panel.as_read(analyzer, |read| explain::pairs(panel, &blend, read))
     }
 }
 
+type Findings<'a> = [Option<Finding<'a>>; KINDS];
+
 pub struct Scorer {
-    /// The active model first. The built-in one follows only beside a model trained on labels.
-    voices: Vec<Voice>,
+    /// The active model's panels first.
+    sources: Vec<Source>,
+    held_out: HeldOut,
 }
 
 impl Scorer {
+    /// Without `builtin`, a model learnt from labels also leaves out its adapted copy of the built-in experts.
     pub fn new(
         active: Option<(Arc<Model>, HeldOut)>,
         builtin: Option<Arc<Model>>,
         options: VerdictOptions,
     ) -> Self {
-        let second = builtin.filter(|_| {
-            active
-                .as_ref()
-                .is_none_or(|(model, _)| model.kind == ModelKind::Trained)
-        });
-        let models = active
-            .into_iter()
-            .chain(second.map(|model| (model, HeldOut::default())));
-        Self {
-            voices: models
-                .map(|(model, held_out)| Voice::new(model, held_out, options.false_alarm_rate))
-                .collect(),
+        let rate = options.false_alarm_rate;
+        let (active, held_out) = active.unzip();
+        let held_out = held_out.unwrap_or_default();
+        let mut sources = Vec::new();
+        if let Some(model) = active {
+            let all = builtin.is_some() || model.kind != ModelKind::Trained;
+            let used = (0..model.panels.len()).filter(|&at| at == 0 || all);
+            sources.extend(used.map(|at| Source::new(&model, at, !held_out.is_empty(), rate)));
         }
+        let covered = sources
+            .iter()
+            .any(|it| it.panel().detectors[0].kind == FakeKind::Machine);
+        sources.extend(
+            builtin
+                .filter(|_| !covered)
+                .map(|it| Source::new(&it, 0, false, rate)),
+        );
+        Self { sources, held_out }
     }
 
-    /// The model that gives `text_score`.
+    /// The active model, or else the built-in one.
     pub fn model(&self) -> Option<&Arc<Model>> {
-        self.voices.first().map(|voice| &voice.model)
+        self.sources.first().map(|source| &source.model)
+    }
+
+    pub fn held_out(&self) -> &HeldOut {
+        &self.held_out
     }
 
     /// By kind: the estimated share of fakes in the site's stream, among the reviews for which that kind speaks.
-    pub fn shares(&self) -> [f32; 3] {
-        let mut shares = [0.01; 3];
-        for voice in self
-            .voices
-            .iter()
-            .filter(|voice| voice.kind() == FakeKind::Taught)
-        {
-            shares[FakeKind::Taught as usize] = voice.model.fake_share;
+    pub fn shares(&self) -> [f32; KINDS] {
+        let mut shares = [USUAL_SHARE; KINDS];
+        for source in self.sources.iter().filter(|source| source.local) {
+            for detector in &source.panel().detectors {
+                shares[detector.kind as usize] = detector.share;
+            }
         }
         shares
     }
 
-    /// What that model makes of a text, out of fold if it trained on it.
-    pub fn log_odds(&self, analyzer: &mut Analyzer, text: &str) -> Option<f32> {
-        let voice = self.voices.first()?;
-        analyzer.read(text);
-        with_stems(analyzer, &voice.model, |read| voice.log_odds(read)).ok()
+    /// How well the panel that gives `text_score` knows the analyzer's text.
+    pub fn acquaintance(&self, analyzer: &Analyzer) -> Acquaintance {
+        let leading = self.sources.first();
+        leading.map_or(Acquaintance::Unseen, |it| {
+            self.acquaintance_of(it, analyzer)
+        })
     }
 
-    pub fn held_out(&self, print: u64) -> bool {
-        self.voices
-            .first()
-            .is_some_and(|voice| voice.held_out.contains_key(&print))
+    /// Whether any panel gives the analyzer's text a score that it trained for.
+    pub fn any_trained_on(&self, analyzer: &Analyzer) -> bool {
+        let mut all = self
+            .sources
+            .iter()
+            .map(|it| self.acquaintance_of(it, analyzer));
+        all.any(|it| it == Acquaintance::TrainedOn)
     }
 
-    /// Judges the text that the analyzer has just read. A flag comes with the phrases that raised it.
+    fn acquaintance_of(&self, source: &Source, analyzer: &Analyzer) -> Acquaintance {
+        let panel = source.panel();
+        let held_out = self.out_of_fold(panel, panel.detectors[0].kind, analyzer);
+        match &panel.trained_on {
+            _ if held_out.is_some() => Acquaintance::HeldOut,
+            Some(roster) if roster.contains(analyzer.opening()) => Acquaintance::TrainedOn,
+            None if self.held_out.is_empty() => Acquaintance::Unknown,
+            _ => Acquaintance::Unseen,
+        }
+    }
+
+    fn out_of_fold(&self, panel: &Panel, kind: FakeKind, analyzer: &Analyzer) -> Option<f32> {
+        if self.held_out.is_empty() {
+            return None;
+        }
+        let key = match panel.weights {
+            Weights::Table(_) => held_out_key(kind, analyzer.opening()),
+            Weights::Format1(_) => analyzer.shape().print,
+        };
+        self.held_out.get(&key).copied()
+    }
+
+    /// Judges the text that the analyzer has just read.
+    pub fn opinion(&self, analyzer: &mut Analyzer, provenance: Provenance) -> Opinion {
+        self.weigh(analyzer, provenance).0
+    }
+
+    /// The opinion, and with any alarm the phrases that raised the loudest.
     pub fn judge(
         &self,
         analyzer: &mut Analyzer,
         provenance: Provenance,
     ) -> (Opinion, Option<String>) {
-        let (opinion, model) = self.weigh(analyzer, provenance);
-        let flagged = model.filter(|_| {
-            opinion
-                .loudest()
-                .is_some_and(|(_, it)| it.alarm != Alarm::Quiet)
-        });
-        (
-            opinion,
-            flagged.and_then(|model| {
-                with_stems(analyzer, model, |read| explain::top_phrases(model, read))
-            }),
-        )
+        let (opinion, findings) = self.weigh(analyzer, provenance);
+        // The item may yet turn out to be a place to stay.
+        let of_lodging = Opinion {
+            about_lodging: true,
+            ..opinion
+        };
+        let alarmed = opinion.alarmed().or_else(|| of_lodging.alarmed());
+        let finding = alarmed.and_then(|kind| findings[kind as usize]);
+        let phrases = finding.and_then(|it| explain::quote(it.phrases(analyzer), analyzer.text()));
+        (opinion, phrases)
     }
 
-    /// The opinion, and every phrase that pushed either way in the model behind it.
+    /// The opinion, and the phrases that pushed either way in the loudest detector.
     pub fn explain(&self, text: &str, provenance: Provenance) -> Explanation {
+        self.explain_of_item(text, provenance, None)
+    }
+
+    pub fn explain_of_item(
+        &self,
+        text: &str,
+        provenance: Provenance,
+        item: Option<&str>,
+    ) -> Explanation {
         let analyzer = &mut Analyzer::default();
         analyzer.read(text);
-        let (opinion, model) = self.weigh(analyzer, provenance);
-        let phrases =
-            model.map(|model| with_stems(analyzer, model, |read| explain::phrases(model, read)));
-        Explanation {
-            opinion,
-            text: analyzer.text().into(),
-            phrases: phrases.unwrap_or_default(),
-        }
+        let (opinion, findings) = self.weigh(analyzer, provenance);
+        let opinion = opinion.of_item(item);
+        let finding = opinion
+            .loudest()
+            .and_then(|(kind, _)| findings[kind as usize]);
+        let pairs = finding.map(|it| it.phrases(analyzer)).unwrap_or_default();
+        Explanation::new(opinion, analyzer.text(), pairs)
     }
 
-    fn weigh(&self, analyzer: &mut Analyzer, provenance: Provenance) -> (Opinion, Option<&Model>) {
-        let mut heard = [None, None];
-        let mut abstention = None;
-        if analyzer.text().is_empty() {
-            abstention = Some(Abstention::NoText);
-        } else if provenance.translated {
-            abstention = Some(Abstention::Translated);
-        } else {
-            for (voice, heard) in self.voices.iter().zip(&mut heard) {
-                if provenance.before_chat_models
-                    && voice.kind() == FakeKind::Machine
-                    && self.voices.len() > 1
-                {
-                    continue;
-                }
-                match with_stems(analyzer, &voice.model, |read| voice.log_odds(read)) {
-                    Ok(log_odds) => *heard = Some((voice, log_odds)),
-                    Err(why) => abstention = abstention.or(Some(why)),
-                }
-            }
-        }
-        let shared = heard.iter().all(Option::is_some);
+    fn weigh(&self, analyzer: &mut Analyzer, provenance: Provenance) -> (Opinion, Findings<'_>) {
         let mut opinion = Opinion {
             about_lodging: analyzer.is_about_lodging(),
             cut_off: provenance.cut_off,
             ..Opinion::default()
         };
-        for (voice, log_odds) in heard.into_iter().flatten() {
-            opinion.score = opinion.score.or(Some(sigmoid(log_odds)));
-            let kind = match voice.kind() {
-                FakeKind::Machine if provenance.before_chat_models => FakeKind::Paid,
-                kind => kind,
-            };
-            opinion.evidence[kind as usize] = Some(voice.evidence(log_odds, analyzer, shared));
-        }
-        if opinion.score.is_none() {
-            opinion.abstention = abstention.or(Some(Abstention::NoModel));
-        }
-        let taught = opinion
-            .loudest()
-            .is_some_and(|(kind, _)| kind == FakeKind::Taught);
-        let voice = if taught {
-            self.voices.first()
-        } else {
-            self.voices.last()
+        let findings = match self.find(analyzer, provenance) {
+            Ok(findings) => findings,
+            Err(why) => {
+                opinion.abstention = Some(why);
+                return (opinion, [None; KINDS]);
+            }
         };
-        (
-            opinion,
-            voice
-                .filter(|_| opinion.score.is_some())
-                .map(|voice| &*voice.model),
-        )
+        let counts = |kind| kind != FakeKind::Paid || opinion.about_lodging;
+        let counted = FakeKind::ALL.map(|kind| findings[kind as usize].filter(|_| counts(kind)));
+        let speakers = counted.iter().flatten().count();
+        for (at, finding) in findings.iter().enumerate() {
+            let others = speakers - usize::from(counted[at].is_some());
+            opinion.evidence[at] = finding.map(|it| it.evidence(analyzer, others));
+        }
+        opinion.score = Some(text_score(&counted));
+        (opinion, findings)
+    }
+
+    /// The first panel that has a detector for a kind speaks for it.
+    fn find(
+        &self,
+        analyzer: &mut Analyzer,
+        provenance: Provenance,
+    ) -> Result<Findings<'_>, Abstention> {
+        if analyzer.text().is_empty() {
+            return Err(Abstention::NoText);
+        }
+        if provenance.translated {
+            return Err(Abstention::Translated);
+        }
+        let mut outcome = Err(None);
+        for source in &self.sources {
+            outcome = match (source.panel().margins(analyzer), outcome) {
+                (Ok(margins), earlier) => {
+                    let mut findings = earlier.unwrap_or([None; KINDS]);
+                    self.consult(source, &margins, analyzer, &mut findings);
+                    Ok(findings)
+                }
+                (Err(why), Err(first)) => Err(first.or(Some(why))),
+                (Err(_), earlier) => earlier,
+            };
+        }
+        let mut findings = outcome.map_err(|why| why.unwrap_or(Abstention::NoModel))?;
+        if provenance.before_chat_models {
+            findings[FakeKind::Machine as usize] = None;
+        }
+        Ok(findings)
+    }
+
+    fn consult<'a>(
+        &self,
+        source: &'a Source,
+        margins: &Margins,
+        analyzer: &Analyzer,
+        findings: &mut Findings<'a>,
+    ) {
+        let shape = analyzer.shape();
+        for (at, detector) in source.panel().detectors.iter().enumerate() {
+            let finding = &mut findings[detector.kind as usize];
+            if finding.is_none() && detector.knows(shape.language) {
+                let held_out = self.out_of_fold(source.panel(), detector.kind, analyzer);
+                *finding = Some(Finding {
+                    source,
+                    detector: at,
+                    log_odds: held_out.unwrap_or_else(|| detector.log_odds(margins, shape)),
+                });
+            }
+        }
     }
 }
 
-/// Runs `work` on the text as `model` reads it, and leaves the analyzer unstemmed for the other model.
-fn with_stems<T>(analyzer: &mut Analyzer, model: &Model, work: impl FnOnce(&Analyzer) -> T) -> T {
-    if !model.stemming {
-        return work(analyzer);
+/// The detector that learnt from the user's labels has the last word. Otherwise each kind is equally likely, and a text
+/// that can be of none scores zero.
+fn text_score(findings: &Findings) -> f32 {
+    if let Some(taught) = findings[FakeKind::Taught as usize] {
+        return sigmoid(taught.log_odds);
     }
-    let text = analyzer.text().to_owned();
-    analyzer.stem();
-    let result = work(analyzer);
-    analyzer.read(&text);
-    result
+    let kinds = findings.iter().flatten().count().max(1) as f32;
+    let odds = findings.iter().flatten().map(|it| it.log_odds.exp());
+    let mean = odds.fold(0.0, |sum, odds| sum + odds) / kinds;
+    1.0 / (1.0 + mean.recip())
 }

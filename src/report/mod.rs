@@ -215,7 +215,7 @@ impl ModelSection {
             id,
             origin: match model.kind {
                 ModelKind::BuiltIn => {
-                    "is the built-in model, which knows hotel reviews. Its figures come from public data, and may not hold for yours."
+                    "is the built-in model. Its figures come from public data, and may not hold for yours."
                 }
                 ModelKind::Adapted => {
                     "is the built-in model, adapted to your unlabelled reviews. The curve and the spies are the built-in model's, on public hotel reviews; they may not hold for yours."
@@ -228,7 +228,7 @@ impl ModelSection {
                 .metrics
                 .as_ref()
                 .map(|metrics| charts::roc(&metrics.roc)),
-            histogram: charts::histogram(&histograms, model.calibration.typical_thresholds(rate)),
+            histogram: charts::histogram(&histograms, model.typical_thresholds(rate)),
             fake_terms: terms(true),
             genuine_terms: terms(false),
             card: measured,

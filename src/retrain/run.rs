@@ -9,10 +9,9 @@ use strum::VariantArray;
 
 use super::sample::Chosen;
 use super::{Edition, LastRun, Sample};
-use crate::learn::gate::{self, Decision};
 use crate::learn::signal_weights::{self, Labelled};
-use crate::learn::{self, Corpus, Document, LearnError, MIN_CLASS, Role, Trained};
-use crate::model::{FakeKind, HeldOut, Model, ModelKind, Scorer, builtin};
+use crate::learn::{self, Decision, Document, MIN_CLASS, Retrained, Role};
+use crate::model::{FakeKind, HeldOut, Model, Scorer, builtin};
 use crate::review::Label;
 use crate::settings::Settings;
 use crate::signals::{Field, Member, Part, SignalWeights, Tally, Traits, words_log_odds};
@@ -100,16 +99,30 @@ impl Run {
     }
 
     fn learn(&self, material: &Material) -> Finished {
-        let (state, mut reason, model) = match self.text_model(&material.documents) {
-            Ok((Decision::Promote(reason), model)) => (RunState::Active, reason, Some(model)),
-            Ok((Decision::HoldBack(reason), model)) => (RunState::HeldBack, reason, Some(model)),
-            Err(LearnError::TooFew(reason)) => (RunState::HeldBack, reason, None),
+        let builtin = builtin().filter(|_| self.settings.model.builtin);
+        let (options, verdict) = (self.settings.learning(), self.settings.verdict);
+        let outcome = learn::retrain(
+            &material.documents,
+            &self.current.scorer,
+            builtin.clone(),
+            &options,
+            verdict,
+        );
+        let (state, mut reason, model) = match outcome {
+            Ok(Retrained {
+                decision,
+                reason,
+                model,
+            }) => match decision {
+                Decision::Promote => (RunState::Active, reason, model),
+                Decision::HoldBack => (RunState::HeldBack, reason, model),
+            },
             Err(error) => (RunState::Failed, error.to_string(), None),
         };
-        let promoted = model.clone().filter(|_| state == RunState::Active);
-        let builtin = self.settings.model.builtin.then(builtin).flatten();
-        let promoted =
-            promoted.map(|model| Scorer::new(Some(model), builtin, self.settings.verdict));
+        let promoted = model
+            .clone()
+            .filter(|_| state == RunState::Active)
+            .map(|model| Scorer::new(Some(model), builtin, verdict));
         let learnt =
             self.signal_weights(material, promoted.as_ref().unwrap_or(&self.current.scorer));
         if let Some((_, why)) = &learnt {
@@ -123,42 +136,6 @@ impl Run {
             saw: self.saw,
             calibrated_up_to: material.sample.last_review.0,
         }
-    }
-
-    fn text_model(
-        &self,
-        documents: &[Document],
-    ) -> std::result::Result<(Decision, (Arc<Model>, HeldOut)), LearnError> {
-        let options = self.settings.learning();
-        let judge = |corpus: &Corpus, trained: Trained| {
-            let decision = gate::decide(
-                corpus,
-                &trained,
-                &self.current.scorer,
-                self.settings.verdict.false_alarm_rate,
-            );
-            let held_out = corpus
-                .rows
-                .iter()
-                .map(|row| row.shape.print)
-                .zip(trained.out_of_fold)
-                .collect();
-            (decision, (Arc::new(trained.model), held_out))
-        };
-        let fakes = documents.iter().filter(|document| {
-            document.role.label() == Some(Label::Fake) && !document.text.is_empty()
-        });
-        let Some(builtin) =
-            builtin().filter(|_| self.settings.model.builtin && fakes.count() < MIN_CLASS)
-        else {
-            let corpus = Corpus::new(documents, &options);
-            return Ok(judge(
-                &corpus,
-                learn::train(&corpus, &options, ModelKind::Trained)?,
-            ));
-        };
-        let (corpus, trained) = learn::adapt(&builtin, documents, &options)?;
-        Ok(judge(&corpus, trained))
     }
 
     fn signal_weights(

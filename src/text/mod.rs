@@ -7,12 +7,13 @@ mod features;
 mod language;
 mod printable;
 mod sketch;
+mod style;
 mod tokens;
 mod topic;
 
 use std::ops::Range;
 
-pub use features::Feature;
+pub use features::{Feature, FeatureKind};
 pub use language::Language;
 pub use printable::{one_line, printable, shortened};
 pub use sketch::{Digest, Sketch};
@@ -23,6 +24,9 @@ use tokens::Tokens;
 
 /// No text is judged by more than its first so many characters, unless they are mostly white space.
 pub const MAX_CHARS: u32 = 2 * tokens::MAX_BYTES as u32;
+
+/// About a thousand characters, well within what training reads.
+const OPENING_TOKENS: usize = 200;
 
 /// What a model needs to know about a text besides its features.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,26 +43,28 @@ pub struct Shape {
 pub struct Analyzer {
     tokens: Tokens,
     features: FeatureSet,
+    /// What `features` holds, if it belongs to the last text.
+    collected: Option<FeatureKind>,
     shape: Shape,
 }
 
 impl Analyzer {
     pub fn read(&mut self, text: &str) {
         self.tokens.read(text);
-        let (words, print) = self.tokens.count_and_print();
+        let (words, print) = tokens::count_and_print(self.tokens.list());
         self.shape = Shape {
             language: Language::of(&self.tokens),
             words,
             print,
         };
-        self.features.collect(self.tokens.list());
+        self.collected = None;
     }
 
     /// Replaces the words of the last text with their Snowball stems.
     pub fn stem(&mut self) {
         if let Some(stemmer) = self.shape.language.stemmer() {
             self.tokens.stem(&stemmer);
-            self.features.collect(self.tokens.list());
+            self.collected = None;
         }
     }
 
@@ -67,8 +73,28 @@ impl Analyzer {
     }
 
     /// Each feature of the last text, once.
-    pub fn features(&self) -> &[Feature] {
+    pub fn features(&mut self, kind: FeatureKind) -> &[Feature] {
+        self.features_foreseen(kind, |_| ())
+    }
+
+    /// The same, and shows each to `foresee` as it is found, so that waiting for its weights can overlap this work.
+    pub fn features_foreseen(
+        &mut self,
+        kind: FeatureKind,
+        foresee: impl FnMut(Feature),
+    ) -> &[Feature] {
+        if self.collected.replace(kind) != Some(kind) {
+            self.features.collect(self.tokens.list(), kind, foresee);
+        }
         self.features.list()
+    }
+
+    /// The print of the first tokens alone. Training reads only the start of a long text, and knows it by this.
+    pub fn opening(&self) -> u64 {
+        match self.tokens.list().get(..OPENING_TOKENS) {
+            Some(opening) => tokens::count_and_print(opening).1,
+            None => self.shape.print,
+        }
     }
 
     pub fn is_about_lodging(&self) -> bool {
@@ -84,12 +110,15 @@ impl Analyzer {
         self.tokens.text()
     }
 
-    /// For each token: its span, and the features that end at it. The second feature reaches back one token.
-    pub fn features_by_token(&self) -> impl Iterator<Item = (Range<usize>, [Feature; 4])> {
+    /// Visits each token's span and the features that end at it: itself, the pair that it ends, and others.
+    pub fn each_token(&self, kind: FeatureKind, mut visit: impl FnMut(Range<usize>, &[Feature])) {
         let list = self.tokens.list();
-        list.iter()
-            .map(|token| token.span())
-            .zip(features::by_token(list))
+        match kind {
+            FeatureKind::Wording => {
+                features::each_token(list, |token, all| visit(token.span(), &all))
+            }
+            FeatureKind::Style => style::each_token(list, |token, all| visit(token.span(), &all)),
+        }
     }
 }
 

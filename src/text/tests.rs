@@ -11,9 +11,9 @@ fn read(text: &str) -> Analyzer {
 }
 
 fn digest(text: &str) -> u64 {
-    let analyzer = read(text);
+    let mut analyzer = read(text);
     let features: Vec<u8> = analyzer
-        .features()
+        .features(FeatureKind::Wording)
         .iter()
         .flat_map(|feature| feature.0.to_le_bytes())
         .collect();
@@ -44,9 +44,12 @@ fn tokens_features_and_sketches_have_their_golden_values() {
 
 #[test]
 fn typography_changes_no_feature() {
-    let plain = read("It's a \"café\" - really... good");
+    let mut plain = read("It's a \"café\" - really... good");
     let decomposed: String = "It’s  a\u{a0}“café”\n– really… good".nfd().collect();
-    assert_eq!(plain.features(), read(&decomposed).features());
+    assert_eq!(
+        plain.features(FeatureKind::Wording),
+        read(&decomposed).features(FeatureKind::Wording)
+    );
 }
 
 #[test]
@@ -88,10 +91,16 @@ fn stemming_joins_the_forms_of_a_word() {
         "we were walked to the station",
     ]
     .map(read);
-    assert_ne!(a.features(), b.features());
+    assert_ne!(
+        a.features(FeatureKind::Wording),
+        b.features(FeatureKind::Wording)
+    );
     a.stem();
     b.stem();
-    assert_eq!(a.features(), b.features());
+    assert_eq!(
+        a.features(FeatureKind::Wording),
+        b.features(FeatureKind::Wording)
+    );
 }
 
 #[test]
@@ -106,7 +115,9 @@ proptest! {
     fn spans_lie_in_order_within_any_text(text in "\\PC{0,200}") {
         let analyzer = read(&text);
         let mut end = 0;
-        for (span, _) in analyzer.features_by_token() {
+        let mut spans = Vec::new();
+        analyzer.each_token(FeatureKind::Style, |span, _| spans.push(span));
+        for span in spans {
             prop_assert!(end <= span.start && analyzer.text().get(span.clone()).is_some_and(|token| !token.is_empty()));
             end = span.end;
         }
@@ -115,7 +126,7 @@ proptest! {
     /// An invisible character sends a word down the character path.
     #[test]
     fn both_paths_give_the_same_features(words in prop::collection::vec("[A-Za-z0-9]{1,20}", 1..30)) {
-        let (vector, character) = (read(&words.join(" ")), read(&(words.join("\u{200b} ") + "\u{200b}")));
-        prop_assert_eq!(vector.features(), character.features());
+        let (mut vector, mut character) = (read(&words.join(" ")), read(&(words.join("\u{200b} ") + "\u{200b}")));
+        prop_assert_eq!(vector.features(FeatureKind::Wording), character.features(FeatureKind::Wording));
     }
 }

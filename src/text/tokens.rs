@@ -245,17 +245,18 @@ impl Tokens {
             }
         }
     }
+}
 
-    pub fn count_and_print(&self) -> (u32, u64) {
-        let (halves, print) = self.list.iter().fold((0, 0u64), |(halves, print), token| {
-            let spread = u64::from(token.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            (
-                halves + token.kind as u32,
-                print.rotate_left(5).wrapping_add(spread),
-            )
-        });
-        (halves / 2, print)
-    }
+/// The number of words, and a hash of the tokens in order.
+pub(super) fn count_and_print(tokens: &[Token]) -> (u32, u64) {
+    let (halves, print) = tokens.iter().fold((0, 0u64), |(halves, print), token| {
+        let spread = u64::from(token.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (
+            halves + token.kind as u32,
+            print.rotate_left(5).wrapping_add(spread),
+        )
+    });
+    (halves / 2, print)
 }
 
 /// `KEEP[n]` masks the first `n` bytes.

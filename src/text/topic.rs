@@ -23,13 +23,18 @@ const SURE: &str = "hotel hotels motel hostel resort concierge housekeeping bell
 const HINTS: &str = "room rooms suite stay stayed staying bed beds lobby desk reception checkin inn bathroom \
     nights accommodations accommodation guests";
 
-/// Each word's hash and its points, ascending.
-static POINTS: LazyLock<Vec<(u32, u32)>> = LazyLock::new(|| {
-    let sure = SURE.split_whitespace().map(|word| (hash_word(word), 2));
-    let hints = HINTS.split_whitespace().map(|word| (hash_word(word), 1));
-    let mut points: Vec<_> = sure.chain(hints).collect();
-    points.sort_unstable();
-    points
+/// Enough that no two of the words share a slot, as a test shows.
+const SLOTS: usize = 1021;
+
+/// A word's hash and its points.
+static POINTS: LazyLock<[(u32, u32); SLOTS]> = LazyLock::new(|| {
+    let mut table = [(0, 0); SLOTS];
+    for (words, points) in [(SURE, 2), (HINTS, 1)] {
+        for hash in words.split_whitespace().map(hash_word) {
+            table[hash as usize % SLOTS] = (hash, points);
+        }
+    }
+    table
 });
 
 /// Whether a name such as "Harbour Inn" or "Hotel 3" is that of a place to stay.
@@ -41,11 +46,43 @@ pub fn names_lodging(item_name: &str) -> bool {
 }
 
 pub(super) fn is_about_lodging(tokens: &Tokens) -> bool {
-    let points = tokens.list().iter().filter_map(|token| {
-        let at = POINTS
-            .binary_search_by_key(&token.hash, |word| word.0)
-            .ok()?;
-        Some(POINTS[at].1)
-    });
-    points.take(2).sum::<u32>() >= 2
+    let table = &*POINTS;
+    let mut first_hint = None;
+    for token in tokens.list() {
+        let (hash, points) = table[token.hash as usize % SLOTS];
+        if hash == token.hash && (points > 1 || *first_hint.get_or_insert(hash) != hash) {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Analyzer;
+
+    fn about_lodging(text: &str) -> bool {
+        let mut analyzer = Analyzer::default();
+        analyzer.read(text);
+        analyzer.is_about_lodging()
+    }
+
+    #[test]
+    fn every_listed_word_is_found() {
+        for word in SURE.split_whitespace().chain(HINTS.split_whitespace()) {
+            assert!(about_lodging(&format!("{word} lobby reception")), "{word}");
+            assert_eq!(POINTS[hash_word(word) as usize % SLOTS].0, hash_word(word));
+        }
+    }
+
+    #[test]
+    fn a_camera_or_one_room_is_no_lodging() {
+        assert!(!about_lodging(
+            "This camera works in a dark room, or any room"
+        ));
+        assert!(about_lodging("We stayed in a dark room"));
+        assert!(names_lodging("Harbour Inn") && names_lodging("HOTEL 3"));
+        assert!(!names_lodging("Dinner at Finn's"));
+    }
 }

@@ -34,7 +34,7 @@ fn it_abstains_rather_than_guess() {
     let cases = [
         ("Nice hotel", "too short"),
         (
-            "O quarto do hotel é muito limpo e os funcionários são muito simpáticos com os hóspedes",
+            "De kamer van het hotel is heel schoon en het personeel is erg vriendelijk voor de gasten",
             "language",
         ),
         (
@@ -77,12 +77,15 @@ fn typography_changes_no_score_and_a_cut_is_named() {
 }
 
 #[test]
-fn a_flag_names_its_model_and_phrases_and_explain_shows_them() {
+fn a_flag_names_its_kind_and_phrases_and_explain_shows_them() {
     let site = Site::new();
     let row = &score(&site, &[GUSHING])[0];
     assert!(
         row["verdict"] == "likely_fake"
-            && row["reason"].as_str().unwrap().contains("built-in model")
+            && row["reason"]
+                .as_str()
+                .unwrap()
+                .contains("reads as machine-written")
     );
     let phrase = row["reason"]
         .as_str()
@@ -96,22 +99,6 @@ fn a_flag_names_its_model_and_phrases_and_explain_shows_them() {
     );
     assert_eq!(site.json(&["terms", "--limit", "3"]).len(), 6);
     assert!(!site.path("data").exists());
-}
-
-#[test]
-fn the_built_in_model_alone_accuses_no_one_outside_hotels() {
-    let site = Site::new();
-    let text = GUSHING
-        .replace("stay at", "time with")
-        .replace("hotel", "app")
-        .replace("rooms", "menus");
-    site.drop("apps.csv", format!("text\n\"{text}\"\n"));
-    site.once();
-    assert_eq!(site.value("SELECT verdict FROM results"), "suspicious");
-    assert!(
-        site.value("SELECT error FROM files")
-            .contains("hotel reviews")
-    );
 }
 
 #[test]

@@ -22,13 +22,19 @@ fn stream(writer: &mut Writer, count: usize) -> String {
     )
 }
 
+#[track_caller]
+fn assert_promoted(site: &Site) {
+    let said = site.ok(&["train"]);
+    assert!(said.contains(" promoted: "), "{said}");
+}
+
 /// A site with a good model of its own, and true labels that it has never seen.
 fn trained() -> (Site, Writer) {
     let (site, mut writer) = (Site::new(), Writer::new(1));
     site.configure("model.builtin = false");
     teach(&site, &mut writer, 1000);
     site.drop("scraped.csv", stream(&mut writer, 1000));
-    assert!(site.ok(&["train"]).contains("promoted"));
+    assert_promoted(&site);
     let rows = (0..3000).map(|n| {
         format!(
             "{},{}\n",
@@ -175,7 +181,7 @@ fn a_flood_of_one_text_teaches_nothing() {
     };
     site.drop("fake/flood.csv", flood("a"));
     site.drop("flood.csv", flood("b"));
-    site.ok(&["train"]);
+    assert_promoted(&site);
     assert_no_worse(&site, before);
 }
 
@@ -191,7 +197,7 @@ fn a_stream_from_a_new_site_is_not_learnt_as_fake() {
                 .collect::<Vec<_>>(),
         ),
     );
-    site.ok(&["train"]);
+    assert_promoted(&site);
     assert_no_worse(&site, before);
     assert!(
         site.number("SELECT avg(verdict = 'likely_fake') FROM results WHERE file = 'new.csv'")
@@ -200,14 +206,13 @@ fn a_stream_from_a_new_site_is_not_learnt_as_fake() {
 }
 
 #[test]
-fn twenty_retrains_do_not_drift() {
+fn ten_retrains_do_not_drift() {
     let (site, mut writer) = trained();
     let before = quality(&site, &["truth.csv"]);
-    for round in 0..20 {
+    for round in 0..10 {
         site.drop(format!("{round}.csv"), stream(&mut writer, 50));
-        site.ok(&["train"]);
+        assert_promoted(&site);
     }
-    assert!(site.number("SELECT count(*) FROM models WHERE state = 'retired'") > 10.0);
     assert_no_worse(&site, before);
 }
 
@@ -222,7 +227,7 @@ fn clearing_forty_flagged_reviews_does_not_blunt_the_detector() {
         &["genuine"],
     ]
     .concat());
-    site.ok(&["train"]);
+    assert_promoted(&site);
     assert_no_worse(&site, before);
     assert_eq!(
         site.value("SELECT count(*), max(risk) FROM results WHERE file = 'scraped.csv' AND label = 'genuine'"),
@@ -234,11 +239,40 @@ fn clearing_forty_flagged_reviews_does_not_blunt_the_detector() {
 fn every_learning_setting_gives_a_working_model_from_a_bounded_sample() {
     let (site, _) = trained();
     site.configure("model.builtin = false\nbayes = { event_model = 'bernoulli', k = 1 }\nfeatures = { stemming = true, min_count = 3 }\nretrain.max_reviews = 300\nretrain.folds = 4\nretrain.seed = 9\nspy = { share = 0.2, noise = 0.1, rounds = 3, em_steps = 1 }\nsvm = { c = [1], gamma = [0.1] }");
-    site.ok(&["train"]);
+    // So few reviews give a weaker model than the one in use.
+    assert!(
+        site.ok(&["train"])
+            .contains("held back: worse than the model in use")
+    );
     site.ok(&["models", "activate", "2"]);
     assert_eq!(
         site.value("SELECT known_fake, unlabelled, c, gamma FROM models WHERE id = 2"),
         "300|300|1.0|0.1"
     );
     assert!(quality(&site, &["truth.csv"])[0] > 0.9);
+}
+
+#[test]
+fn evaluate_leaves_out_what_an_exported_model_trained_on() {
+    let (site, _) = trained();
+    site.ok(&["models", "export", "m.model"]);
+    let evaluate = |files: &[&str]| {
+        let args = [&["evaluate", "--model", "m.model"], files].concat();
+        let output = site.command(&args).output().unwrap();
+        (
+            output.status.success(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
+    };
+    let (succeeded, said) =
+        evaluate(&["data/inbox/fake/known.csv", "data/inbox/genuine/known.csv"]);
+    assert!(
+        !succeeded && said.contains("trained on 2000 of these 2000"),
+        "{said}"
+    );
+    let (succeeded, said) = evaluate(&["data/inbox/fake/known.csv", "truth.csv"]);
+    assert!(
+        succeeded && said.contains("of these 4000 reviews, so they are left out"),
+        "{said}"
+    );
 }

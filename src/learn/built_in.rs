@@ -1,0 +1,346 @@
+//! The recipe of the built-in model: an expert for each voice of machine-written review, and two for paid fakes.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::calibrate::{self, Scored};
+use super::experts::{Fit, out_of_fold};
+use super::lengths::{Example, matched};
+use super::logistic::{self, Observation};
+use super::rbf::{self, Point};
+use super::{Card, Corpus, Document, LearnError, Options, Role, svm, terms};
+use crate::model::{
+    Anchor, Detector, Expert, FakeKind, Joiner, Margins, Model, ModelKind, Panel, Planes, Roster,
+    Table, USUAL_SHARE, Weights,
+};
+use crate::review::Label;
+use crate::text::{FeatureKind, Language};
+
+/// Four megabytes of weights.
+const SLOT_BITS: u32 = 19;
+const COST: f64 = 1.0;
+/// By voice. The last two have few fakes, and clean ones.
+const VOICE_COSTS: [f64; VOICES.len()] = [COST, 3.0, 3.0];
+/// A little Naive Bayes in each voice's SVM finds more fakes of sources left out.
+const BAYES_SHARE: f32 = 0.25;
+const VOICE_SMOOTHING: f32 = 3.0;
+/// One rare review is never made to stand for more than this many.
+const MAX_WEIGHT: f32 = 10.0;
+const SVC_SAMPLE: usize = 5000;
+/// People outweigh fakes so far in the SVC's sample, which puts its boundary near the threshold of a flag.
+const PEOPLE_PER_FAKE: f32 = 6.0;
+/// The casual voice's part of the fakes in that sample. It is rare in public data, and the first thing a cheat asks for.
+const CASUAL_SHARE: f32 = 0.25;
+/// An anchor keeps the features that make up most of its length.
+const ANCHOR_FEATURES: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    /// A person whose review of a hotel is taken to be honest.
+    Guest,
+    PaidWriter,
+    /// A language model of any age.
+    Machine,
+    /// One of today's chat models, asked plainly.
+    ChatModel,
+    /// The same, told to sound like a casual person.
+    CasualChatModel,
+}
+
+/// The fakes that each expert on machines learns from. One hyperplane cannot hold them all.
+const VOICES: [&[Author]; 3] = [
+    &[Author::Machine, Author::ChatModel],
+    &[Author::CasualChatModel],
+    &[Author::ChatModel],
+];
+
+pub struct Lesson {
+    pub text: String,
+    pub author: Author,
+    /// Relative to others of its class and language.
+    pub weight: f32,
+    /// Whole sources share a fold, so that thresholds hold on a site that training has not seen.
+    pub fold: usize,
+}
+
+/// How the experts are joined. A weighted sum is the baseline in `docs/quality.md`.
+#[derive(Clone, Copy)]
+pub enum Stack {
+    Svc,
+    Linear,
+}
+
+struct Builder<'a> {
+    corpus: Corpus<'a>,
+    lessons: &'a [Lesson],
+    options: &'a Options,
+    stack: Stack,
+}
+
+pub fn build(lessons: &[Lesson], options: &Options, stack: Stack) -> Result<Model, LearnError> {
+    let document = |lesson: &Lesson| Document {
+        text: lesson.text.clone(),
+        role: Role::Known(match lesson.author {
+            Author::Person | Author::Guest => Label::Genuine,
+            _ => Label::Fake,
+        }),
+        ..Document::default()
+    };
+    let documents: Vec<Document> = lessons.iter().map(document).collect();
+    let mut corpus = Corpus::read(&documents, options, FeatureKind::Style, |_| true);
+    corpus.number(options.features.min_count, SLOT_BITS);
+    for row in &mut corpus.rows {
+        row.fold = lessons[row.document].fold;
+    }
+    Builder {
+        corpus,
+        lessons,
+        options,
+        stack,
+    }
+    .model()
+}
+
+impl Builder<'_> {
+    fn model(&self) -> Result<Model, LearnError> {
+        let corpus = &self.corpus;
+        let folds = (0..=corpus.folds).into_par_iter();
+        let fits: Vec<Fit> = folds.map(|fold| self.fit_without(fold)).collect();
+        let (margins, fit) = (out_of_fold(corpus, &fits), &fits[corpus.folds]);
+        let (machine, card) = self.detector(FakeKind::Machine, &margins)?;
+        let (paid, _) = self.detector(FakeKind::Paid, &margins)?;
+        let panel = Panel {
+            features: FeatureKind::Style,
+            stemming: false,
+            weights: Weights::Table(fit.to_table(corpus)),
+            detectors: vec![machine, paid],
+            anchors: VOICES.iter().map(|voice| self.anchor(fit, voice)).collect(),
+            trained_on: Some(Roster::new(corpus.rows.iter().map(|row| row.opening))),
+        };
+        Ok(Model {
+            kind: ModelKind::BuiltIn,
+            terms: terms::telling(corpus, &panel),
+            panels: vec![panel],
+            fake_share: USUAL_SHARE,
+            card: card.to_json(),
+        })
+    }
+
+    fn lesson(&self, row: usize) -> &Lesson {
+        &self.lessons[self.corpus.rows[row].document]
+    }
+
+    fn language(&self, row: usize) -> Language {
+        self.corpus.rows[row].shape.language
+    }
+
+    /// The rows by these authors, outside a fold.
+    fn by(&self, authors: &[Author], fold: usize) -> Vec<usize> {
+        let mut rows = self.corpus.outside(fold, &self.corpus.select(|_| true));
+        rows.retain(|&row| authors.contains(&self.lesson(row).author));
+        rows
+    }
+
+    fn machine_examples(&self, machines: &[Author], fold: usize) -> Vec<Example> {
+        self.balanced(
+            &self.by(machines, fold),
+            &self.by(&[Author::Person, Author::Guest], fold),
+        )
+    }
+
+    fn paid_examples(&self, fold: usize) -> Vec<Example> {
+        let mut guests = self.by(&[Author::Guest], fold);
+        guests.retain(|&row| self.language(row) == Language::English);
+        matched(&self.corpus, &self.by(&[Author::PaidWriter], fold), &guests)
+    }
+
+    /// In each language both classes weigh the geometric mean of their sizes.
+    fn balanced(&self, fake: &[usize], genuine: &[usize]) -> Vec<Example> {
+        #[derive(Clone, Copy, Default)]
+        struct Class {
+            rows: f32,
+            weight: f32,
+        }
+        let mut examples = super::lengths::unweighted(fake, genuine);
+        let mut classes: BTreeMap<Language, [Class; 2]> = BTreeMap::new();
+        for example in &examples {
+            let class = &mut classes.entry(self.language(example.row)).or_default()
+                [usize::from(example.fake)];
+            class.rows += 1.0;
+            class.weight += self.lesson(example.row).weight;
+        }
+        for example in &mut examples {
+            let both = classes[&self.language(example.row)];
+            // A language with no fakes still needs its people to score low.
+            let total = both
+                .iter()
+                .map(|it| it.rows.max(MAX_WEIGHT))
+                .product::<f32>()
+                .sqrt();
+            let share = self.lesson(example.row).weight / both[usize::from(example.fake)].weight;
+            example.weight = (share * total).min(MAX_WEIGHT);
+        }
+        examples
+    }
+
+    fn fit_without(&self, fold: usize) -> Fit {
+        let (corpus, options) = (&self.corpus, self.options);
+        let rows = corpus.outside(fold, &corpus.select(|_| true));
+        let mut fit = Fit::new(corpus, rows.into_iter(), options);
+        let people = self.by(&[Author::Person, Author::Guest], fold);
+        let mut smoothed = options.clone();
+        smoothed.bayes.k = VOICE_SMOOTHING;
+        for (voice, cost) in VOICES.into_iter().zip(VOICE_COSTS) {
+            let examples = self.machine_examples(voice, fold);
+            fit.add_svm(corpus, &examples, options, cost);
+            fit.add_bayes(corpus, &examples, &smoothed);
+            fit.fold_in_last(corpus, &people, BAYES_SHARE);
+        }
+        let paid = self.paid_examples(fold);
+        fit.add_svm(corpus, &paid, options, COST);
+        fit.add_bayes(corpus, &paid, options);
+        fit
+    }
+
+    fn detector(
+        &self,
+        kind: FakeKind,
+        margins: &[Margins],
+    ) -> Result<(Detector, Card), LearnError> {
+        let corpus = &self.corpus;
+        let (examples, positions) = match kind {
+            FakeKind::Machine => (
+                self.machine_examples(&VOICES.concat(), corpus.folds),
+                0..VOICES.len(),
+            ),
+            _ => (
+                self.paid_examples(corpus.folds),
+                VOICES.len()..margins[0].len(),
+            ),
+        };
+        let class = |fake: bool| -> Vec<usize> {
+            examples
+                .iter()
+                .filter(|it| it.fake == fake)
+                .map(|it| it.row)
+                .collect()
+        };
+        let (fakes, people) = (class(true), class(false));
+        let spoken = |rows: &[usize]| {
+            rows.iter()
+                .map(|&row| self.language(row))
+                .collect::<Vec<_>>()
+        };
+        let mut languages = calibrate::languages(&spoken(&fakes), &spoken(&people));
+        languages.retain(|&it| kind == FakeKind::Machine || it == Language::English);
+        let judged = |rows: &[usize], scores: &[f32]| -> Vec<Scored> {
+            let mut scored = corpus.scored(rows, scores);
+            scored.retain(|it| languages.contains(&it.shape.language));
+            scored
+        };
+        let expert = |position: usize| {
+            let own: Vec<f32> = margins.iter().map(|it| it[position]).collect();
+            Expert {
+                position,
+                people: calibrate::cells(&judged(&people, &own), &languages),
+            }
+        };
+        let experts: Vec<Expert> = positions.map(expert).collect();
+        let standardised = corpus.standardised(&experts, margins);
+        let points = rbf::sample(
+            corpus,
+            &self.for_joining(&examples),
+            &standardised,
+            SVC_SAMPLE,
+        );
+        let joined = rbf::join(&points, &self.options.svm)?;
+        let planes = match self.stack {
+            Stack::Svc => joined.planes,
+            Stack::Linear => weighted_sum(&points),
+        };
+        let decisions: Vec<f32> = standardised.iter().map(|it| planes.decide(it)).collect();
+        let platt = calibrate::platt(&examples, &decisions);
+        let log_odds: Vec<f32> = decisions
+            .iter()
+            .map(|it| platt[0] * it + platt[1])
+            .collect();
+        let (fakes, people) = (judged(&fakes, &log_odds), judged(&people, &log_odds));
+        let calibration = calibrate::calibration(platt, &languages, &people, &fakes, 1.0);
+        let card = Card {
+            linear_c: Some(COST),
+            c: Some(joined.c),
+            gamma: Some(joined.gamma),
+            ..Card::new(&calibration, &fakes, &people, &[], self.options)
+        };
+        let detector = Detector {
+            kind,
+            experts,
+            joiner: Joiner::Planes(planes),
+            calibration,
+            share: USUAL_SHARE,
+        };
+        Ok((detector, card))
+    }
+
+    fn for_joining(&self, examples: &[Example]) -> Vec<Example> {
+        let is_casual = |it: &Example| self.lesson(it.row).author == Author::CasualChatModel;
+        let group = |it: &Example| usize::from(it.fake) + usize::from(is_casual(it));
+        let mut totals = [0.0; 3];
+        for example in examples {
+            totals[group(example)] += example.weight;
+        }
+        let wanted = [PEOPLE_PER_FAKE, 1.0 - CASUAL_SHARE, CASUAL_SHARE];
+        let reweigh = |it: &Example| Example {
+            weight: it.weight * wanted[group(it)] / totals[group(it)],
+            ..*it
+        };
+        examples.iter().map(reweigh).collect()
+    }
+
+    fn anchor(&self, fit: &Fit, voice: &[Author]) -> Anchor {
+        let corpus = &self.corpus;
+        let mut sums = vec![0.0f32; corpus.width()];
+        for example in self
+            .machine_examples(voice, corpus.folds)
+            .iter()
+            .filter(|it| it.fake)
+        {
+            let columns = &corpus.rows[example.row].columns;
+            let part = example.weight * svm::unit_scale(&fit.squared_idf, columns);
+            for &column in columns {
+                sums[column as usize] += part;
+            }
+        }
+        let size = |&column: &usize| sums[column].powi(2) * fit.squared_idf[column];
+        let mut columns: Vec<usize> = (0..corpus.width()).collect();
+        columns.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        let slot =
+            |column: usize| Table::slot_among(corpus.slot_bits, corpus.features[column]) as u32;
+        let largest = columns.into_iter().take(ANCHOR_FEATURES);
+        Anchor(largest.map(|column| (slot(column), sums[column])).collect())
+    }
+}
+
+/// Logistic regression on the margins, as one plane.
+fn weighted_sum(points: &[Point]) -> Planes {
+    let experts = points[0].at.len();
+    let observe = |point: &Point| Observation {
+        inputs: point.at.iter().copied().chain([-1.0]).enumerate().collect(),
+        target: f32::from(point.fake),
+        weight: 1.0,
+    };
+    let observations: Vec<_> = points.iter().map(observe).collect();
+    let fitted = logistic::fit(
+        &observations,
+        &vec![0.0; experts + 1],
+        &vec![0.01; experts + 1],
+    );
+    Planes(vec![
+        fitted[..experts]
+            .iter()
+            .map(|it| it / fitted[experts])
+            .collect(),
+    ])
+}

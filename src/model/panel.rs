@@ -1,0 +1,91 @@
+//! Experts that share one table of weights, and the detectors that join them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Abstention, Detector, FakeKind, MIN_WORDS, Margins, Roster, Table, format1};
+use crate::text::{Analyzer, Feature, FeatureKind};
+
+/// A panel must know this share of a text's distinct words to judge it.
+const MIN_KNOWN_WORDS: f32 = 0.5;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Weights {
+    Table(Table),
+    Format1(format1::Weights),
+}
+
+/// The mean of one expert's fakes, by slot. Adapting the expert to a site leaves its margin unchanged.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Anchor(pub Vec<(u32, f32)>);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Panel {
+    pub features: FeatureKind,
+    pub stemming: bool,
+    pub weights: Weights,
+    /// Never empty.
+    pub detectors: Vec<Detector>,
+    /// Only the built-in model has them, for each expert of its first detector.
+    pub anchors: Vec<Anchor>,
+    /// Format 1 kept none.
+    pub trained_on: Option<Roster>,
+}
+
+impl Panel {
+    pub fn is_taught(&self) -> bool {
+        self.detectors[0].kind == FakeKind::Taught
+    }
+
+    /// Each expert's margin for the analyzer's text.
+    pub fn margins(&self, analyzer: &mut Analyzer) -> Result<Margins, Abstention> {
+        let shape = analyzer.shape();
+        if shape.words < MIN_WORDS {
+            return Err(Abstention::TooShort);
+        }
+        if !self.detectors.iter().any(|it| it.knows(shape.language)) {
+            return Err(Abstention::UnknownLanguage);
+        }
+        self.as_read(analyzer, |analyzer| {
+            let (margins, known_words) = match &self.weights {
+                Weights::Table(table) => table.read(analyzer, self.features),
+                Weights::Format1(weights) => weights.margins(analyzer.features(self.features)),
+            };
+            let features = analyzer.features(self.features);
+            let words: u32 = features.iter().map(|it| u32::from(it.is_word())).sum();
+            if (known_words as f32) < MIN_KNOWN_WORDS * words as f32 {
+                return Err(Abstention::UnknownWords);
+            }
+            Ok(margins)
+        })
+    }
+
+    /// How hard a feature pushes toward fake, given each expert's say from [`Detector::blend`].
+    pub fn push(&self, feature: Feature, blend: &[f32]) -> f32 {
+        /// Brings a table's weights, which include their IDF, to the scale of the first format's.
+        const TYPICAL_IDF: f32 = 4.0;
+        match &self.weights {
+            Weights::Table(table) => table.push(feature, blend) / TYPICAL_IDF,
+            Weights::Format1(weights) => weights.push(feature, blend),
+        }
+    }
+
+    /// Runs `work` on the text as this panel reads it, and leaves the analyzer unstemmed for the next.
+    pub fn as_read<T>(&self, analyzer: &mut Analyzer, work: impl FnOnce(&mut Analyzer) -> T) -> T {
+        if !self.stemming {
+            return work(analyzer);
+        }
+        let text = analyzer.text().to_owned();
+        analyzer.stem();
+        let result = work(analyzer);
+        analyzer.read(&text);
+        result
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        let experts = match &self.weights {
+            Weights::Table(table) => table.experts(),
+            Weights::Format1(_) => format1::VIEWS,
+        };
+        !self.detectors.is_empty() && self.detectors.iter().all(|it| it.is_whole(experts))
+    }
+}
