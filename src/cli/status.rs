@@ -14,7 +14,7 @@ use crate::text::one_line;
 use crate::{daemon, inbox};
 
 const FAILURES_SHOWN: usize = 20;
-/// The log is usually under half of this.
+/// At rest the log is under half of this.
 const LARGE_LOG_BYTES: u64 = 128 << 20;
 
 #[derive(clap::Args)]

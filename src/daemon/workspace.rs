@@ -91,8 +91,8 @@ impl Workspace {
             return Ok(());
         }
         match &mut self.currency {
-            Currency::Rescoring(rescoring) => rescoring.restart(),
-            currency => *currency = Currency::Rescoring(Rescoring::default()),
+            Currency::Rescoring(rescoring) => rescoring.restart(&self.ledger),
+            currency => *currency = Currency::Rescoring(Rescoring::new(&self.ledger)),
         }
         store.unset(Key::Scored).await?;
         store.commit().await
@@ -149,11 +149,8 @@ impl Workspace {
         let Currency::Rescoring(rescoring) = &mut self.currency else {
             return Ok(false);
         };
-        monitor.show(
-            "Rescoring",
-            rescoring.done().into(),
-            Some(self.ledger.last_review().0.into()),
-        );
+        let (done, total) = rescoring.progress();
+        monitor.show("Rescoring", done.into(), Some(total.into()));
         if rescoring.step(store, &mut self.ledger, &models).await? {
             self.currency = Currency::Rescored;
         }

@@ -4,7 +4,6 @@
 //! never split between leaves, so a leaf that holds a very large group is stored in several parts.
 
 use std::collections::BTreeMap;
-use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
 use super::{Batch, Changes, Entry};
@@ -27,14 +26,16 @@ pub(super) struct Leaf {
 pub struct SortedTable<T> {
     /// The parts of each leaf, by first key. Loaded when first needed.
     fences: Option<BTreeMap<u32, u32>>,
-    entries: PhantomData<T>,
+    /// The first key and the entries of the last leaf written. The next batch often begins in it, and
+    /// reading it back would wait for every queued write.
+    last_written: Option<(u32, Vec<T>)>,
 }
 
 impl<T> Default for SortedTable<T> {
     fn default() -> Self {
         Self {
             fences: None,
-            entries: PhantomData,
+            last_written: None,
         }
     }
 }
@@ -52,7 +53,7 @@ impl<T: Entry> SortedTable<T> {
     }
 
     pub async fn clear(&mut self, store: &mut Store) -> Result<()> {
-        self.fences = None;
+        *self = Self::default();
         store.drop_leaves(Self::all_ids()).await
     }
 
@@ -159,7 +160,12 @@ impl<T: Entry> SortedTable<T> {
             .partition_point(|change| change.key() <= last.last_key);
         let rest = changes.ready.split_off(count);
         let these = std::mem::replace(&mut changes.ready, rest);
-        let before = Self::read(store, &leaves).await?;
+        let before = match self.last_written.take() {
+            Some((first_key, entries)) if leaves.len() == 1 && leaves[0].first_key == first_key => {
+                entries
+            }
+            _ => Self::read(store, &leaves).await?,
+        };
         Ok(Some(Batch::new(leaves, before, these)))
     }
 
@@ -168,6 +174,7 @@ impl<T: Entry> SortedTable<T> {
         let fences = self.fences(store).await?;
         let mut written = Vec::new();
         let mut dropped = Vec::new();
+        let mut last = None;
         for leaf in &batch.leaves {
             let old_parts: Vec<&[T]> = within(&batch.before, leaf).chunks(Self::PER_PART).collect();
             for (at, entries) in Self::cut(within(&batch.after, leaf))
@@ -190,8 +197,11 @@ impl<T: Entry> SortedTable<T> {
                     dropped.extend((parts..leaf.parts).map(|part| Self::id(first_key, part)));
                 }
                 fences.insert(first_key, parts);
+                last = Some((first_key, entries));
             }
         }
+        let small = last.filter(|(_, entries)| entries.len() <= 8 * Self::PER_PART);
+        self.last_written = small.map(|(first_key, entries)| (first_key, entries.to_vec()));
         store.write_leaves(written, &dropped).await
     }
 

@@ -210,20 +210,19 @@ async fn recall_default_options(store: &mut Store) -> Result<()> {
     store.write_sources(sources.iter().collect()).await
 }
 
-/// What a run learnt is how far each weight lies from its default, and that carries over.
+/// What a run learnt is how far each weight lies from its default, and that carries over. The factor on
+/// the words does not, as their evidence is now on another scale.
 async fn convert_weights(store: &mut Store) -> Result<()> {
     #[derive(Deserialize)]
     struct OldWeights {
         signals: Vec<f32>,
         fields: [f32; 6],
-        text: f32,
     }
     for (run, json) in store.old_signal_weights().await? {
         let old: OldWeights =
             serde_json::from_str(&json).map_err(|error| StoreError::Damaged(error.to_string()))?;
         let mut weights = SignalWeights {
             fields: old.fields,
-            text: old.text,
             ..SignalWeights::default()
         };
         for ((&signal, learnt), default) in Signal::VARIANTS

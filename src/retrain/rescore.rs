@@ -20,10 +20,11 @@ const REVIEWS_PER_STEP: u32 = 32_000;
 const WORDS_PER_STEP: usize = 4_000_000;
 
 /// It needs no saving: each fact says which models gave its wording.
-#[derive(Default)]
 pub struct Rescoring {
     /// All reviews up to here have the wording.
     done: u32,
+    /// Later ones come with it.
+    last: u32,
     held: RoaringBitmap,
 }
 
@@ -34,13 +35,23 @@ struct Reworded {
 }
 
 impl Rescoring {
-    pub fn done(&self) -> u32 {
-        self.done
+    pub fn new(ledger: &Ledger) -> Self {
+        Self {
+            done: 0,
+            last: ledger.last_review().0,
+            held: RoaringBitmap::new(),
+        }
+    }
+
+    /// How many reviews it has been through, and of how many.
+    pub fn progress(&self) -> (u32, u32) {
+        (self.done, self.last)
     }
 
     /// Starts again, for yet other models.
-    pub fn restart(&mut self) {
+    pub fn restart(&mut self, ledger: &Ledger) {
         self.done = 0;
+        self.last = ledger.last_review().0;
     }
 
     /// Rescores some reviews, in one transaction. True once all have been.
@@ -87,7 +98,7 @@ impl Rescoring {
         ledger.save(store).await?;
         ledger.make_room(store).await?;
         store.commit().await?;
-        let is_finished = self.done == ledger.last_review().0;
+        let is_finished = self.done == self.last;
         if is_finished {
             ledger.backlog.release(&self.held);
         }
@@ -100,8 +111,7 @@ impl Rescoring {
         ledger: &mut Ledger,
         stamp: u32,
     ) -> Result<Vec<(ReviewId, Fact)>> {
-        let reviews = (self.done + 1..=ledger.last_review().0.min(self.done + REVIEWS_PER_STEP))
-            .map(ReviewId);
+        let reviews = (self.done + 1..=self.last.min(self.done + REVIEWS_PER_STEP)).map(ReviewId);
         ledger.facts().load(store, reviews.clone()).await?;
         let mut due = Vec::new();
         let mut words = 0;

@@ -6,6 +6,7 @@
 mod analyst;
 mod blob;
 mod bulk;
+mod checkpoints;
 mod error;
 mod events;
 mod evidence;
@@ -29,6 +30,7 @@ mod upgrade;
 mod verdicts;
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use sqlx::SqliteConnection;
 
@@ -52,10 +54,18 @@ pub use table::{Cell, Listing};
 pub use upgrade::OldReview;
 pub use verdicts::{Weighed, rounded};
 
+/// A transaction that has lasted this long is sent to the disk as it grows.
+const LONG_WRITE: Duration = Duration::from_millis(100);
+/// A writer that never pauses keeps the log from starting over, so past this size it waits for that.
+const LONGEST_LOG_BYTES: u64 = 512 << 20;
+
 pub struct Store {
     pipe: pipe::Pipe,
     path: PathBuf,
-    in_transaction: bool,
+    /// When the open transaction began.
+    transaction: Option<Instant>,
+    /// Only a writer has them.
+    checkpoints: Option<checkpoints::Checkpoints>,
 }
 
 /// The present time as the views show it.
@@ -74,9 +84,15 @@ impl Store {
     }
 
     pub async fn begin(&mut self) -> Result<()> {
-        if !self.in_transaction {
-            self.run("BEGIN IMMEDIATE").await?;
-            self.in_transaction = true;
+        match (self.transaction, &mut self.checkpoints) {
+            (None, _) => {
+                self.run("BEGIN IMMEDIATE").await?;
+                self.transaction = Some(Instant::now());
+            }
+            (Some(began), Some(checkpoints)) if began.elapsed() > LONG_WRITE => {
+                checkpoints.nudge(true).await
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -87,15 +103,24 @@ impl Store {
     }
 
     pub async fn commit(&mut self) -> Result<()> {
-        if self.in_transaction {
-            self.run("COMMIT").await?;
-            self.in_transaction = false;
+        if self.transaction.is_none() {
+            return Ok(());
+        }
+        self.run("COMMIT").await?;
+        self.transaction = None;
+        let is_log_too_long = self.log_bytes() > LONGEST_LOG_BYTES;
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.nudge(false).await;
+            if is_log_too_long {
+                checkpoints.wait().await;
+                self.run("PRAGMA wal_checkpoint(PASSIVE)").await?;
+            }
         }
         Ok(())
     }
 
     pub async fn rollback(&mut self) {
-        self.in_transaction = false;
+        self.transaction = None;
         // A queued write may have failed, and SQLite may have rolled back by itself, as on a full disk.
         let _ = self.db().await;
         let _ = self.run("ROLLBACK").await;

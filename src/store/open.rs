@@ -8,6 +8,7 @@ use sqlx::migrate::Migrator;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{ConnectOptions, SqliteConnection};
 
+use super::checkpoints::Checkpoints;
 use super::pipe::Pipe;
 use super::{Result, Store, StoreError};
 
@@ -15,8 +16,8 @@ static MIGRATOR: Migrator = sqlx::migrate!();
 
 const PAGE_BYTES: u32 = 16_384;
 const CACHE_KILOBYTES: i32 = 24_576;
-/// The log is moved into the database after so many pages, and then cut back to twice their size.
-const LOG_PAGES: u32 = 4096;
+/// When the log starts over, it is cut back to this.
+const USUAL_LOG_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
@@ -66,7 +67,8 @@ impl Store {
         Self {
             pipe: Pipe::new(connection),
             path: path.into(),
-            in_transaction: false,
+            transaction: None,
+            checkpoints: None,
         }
     }
 
@@ -126,12 +128,10 @@ impl Store {
             .pragma("cache_size", (-CACHE_KILOBYTES).to_string())
             .pragma("threads", "1")
             .pragma("temp_store_directory", format!("'{folder}'"))
-            .pragma("wal_autocheckpoint", LOG_PAGES.to_string())
-            .pragma(
-                "journal_size_limit",
-                (2 * LOG_PAGES * PAGE_BYTES).to_string(),
-            );
-        let store = Self::new(options.connect().await?, path);
+            .pragma("wal_autocheckpoint", "0")
+            .pragma("journal_size_limit", USUAL_LOG_BYTES.to_string());
+        let mut store = Self::new(options.connect().await?, path);
+        store.checkpoints = Some(Checkpoints::new(options.connect().await?, store.log_path()));
         if let Some((reader, _)) = known {
             reader.pipe.close().await?;
         }
@@ -148,6 +148,9 @@ impl Store {
     pub async fn close(mut self) -> Result<()> {
         self.rollback().await;
         let last = Self::open_in_any_format(&self.path).await?;
+        if let Some(checkpoints) = self.checkpoints.take() {
+            checkpoints.close().await;
+        }
         // A failure here leaves the log in place, where the next start finds it.
         let _ = self.empty_log().await;
         self.pipe.close().await?;
@@ -159,13 +162,16 @@ impl Store {
 
     /// Moves the log into the database and empties it. False if a reader still needs it.
     pub(super) async fn empty_log(&mut self) -> Result<bool> {
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.wait().await;
+        }
         let checkpoint = sqlx::query_scalar::<_, i64>("PRAGMA wal_checkpoint(TRUNCATE)");
         Ok(checkpoint.fetch_one(self.db().await?).await? == 0)
     }
 
     /// The same, if the log has outgrown its usual size, as after a large load or a long reader.
     pub async fn trim_log(&mut self) -> Result<()> {
-        if self.log_bytes() > u64::from(2 * LOG_PAGES * PAGE_BYTES) {
+        if self.log_bytes() > USUAL_LOG_BYTES {
             self.empty_log().await?;
         }
         Ok(())

@@ -1,14 +1,13 @@
 //! Kills, locks, full disks and databases that must not be touched.
 
 use std::fs;
-use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::generate::{Writer, column, csv};
 use crate::learning::teach;
-use crate::site::{Shell, Site, wait_until};
+use crate::site::{Disk, Shell, Site, wait_until};
 
 fn stocked() -> Site {
     let site = Site::new();
@@ -91,8 +90,13 @@ fn a_held_write_lock_pauses_work_and_blames_no_file() {
     shell.run("BEGIN IMMEDIATE").unwrap();
     site.drop("a.csv", csv(1, 5));
     site.wait_for_log("write lock");
+    assert!(
+        site.fails(&["status"])
+            .contains("paused: another program holds")
+    );
     shell.run("COMMIT").unwrap();
     site.wait_for("SELECT state, added, error FROM files", "done|5|");
+    wait_until("all is well", || site.output(&["status"]).status.success());
 }
 
 #[test]
@@ -113,31 +117,13 @@ fn a_long_reader_blocks_nothing() {
 #[test]
 #[ignore = "needs root, to mount a small disk"]
 fn a_full_disk_pauses_work_and_blames_no_file() {
-    struct Mount(std::path::PathBuf);
-    impl Drop for Mount {
-        fn drop(&mut self) {
-            let _ = Command::new("umount").arg("-l").arg(&self.0).status();
-        }
-    }
     let site = Site::new();
-    let disk = Mount(site.path("data"));
-    fs::create_dir(&disk.0).unwrap();
-    let mount = |options: &str| {
-        assert!(
-            Command::new("mount")
-                .args(["-t", "tmpfs", "-o", options, "tmpfs"])
-                .arg(&disk.0)
-                .status()
-                .unwrap()
-                .success()
-        )
-    };
-    mount("size=12m");
+    let disk = Disk::mount(site.path("data"), "12m");
     site.drop("a.csv", csv(1, 15_000));
     let _daemon = site.start();
     site.wait_for_log("disk is full");
     assert_eq!(site.value("SELECT state, error FROM files"), "reading|");
-    mount("remount,size=200m");
+    disk.resize("200m");
     site.wait_for(
         "SELECT state, added, repeated, error FROM files",
         "done|15000|0|",

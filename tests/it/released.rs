@@ -21,6 +21,84 @@ fn the_first_database_format_opens_and_recognises_its_reviews() {
     assert!(before.len() == 4 && site.rows(stored) == before);
 }
 
+/// Labels from folders since deleted, rulings, an erased author, a trained model and learnt weights.
+fn taught_in_format_1() -> Site {
+    let site = Site::new();
+    site.configure("model.builtin = false");
+    fs::create_dir_all(site.inbox("")).unwrap();
+    let packed = fs::File::open(repository("tests/fixtures/released/v1-taught.db.zst")).unwrap();
+    fs::write(site.database(), zstd::decode_all(packed).unwrap()).unwrap();
+    site
+}
+
+const KEPT: [&str; 3] = [
+    "SELECT id, file, record, item, author, posted, rating, text, label, ingested FROM results ORDER BY id",
+    "SELECT id, kind, state, auc FROM models",
+    "SELECT path, state, records, added, location FROM files WHERE location = 'gone' ORDER BY path",
+];
+
+#[test]
+fn an_upgrade_keeps_ids_labels_erasures_files_and_the_model_however_often_it_is_killed() {
+    let site = taught_in_format_1();
+    let before = KEPT.map(|sql| site.rows(sql));
+    let verified = "SELECT DISTINCT weight FROM signals WHERE signal = 'verified'";
+    let learnt = site.number(verified);
+    for millis in [5, 10, 20, 30, 45, 60, 90] {
+        let _killed = site.spawn(site.command(&["run", "--once"]));
+        std::thread::sleep(std::time::Duration::from_millis(millis));
+    }
+    site.once();
+    assert_eq!(KEPT.map(|sql| site.rows(sql)), before);
+    assert!((site.number(verified) - learnt).abs() < 1e-3 && learnt > -0.95);
+    assert_eq!(site.value("SELECT count(*) FROM events"), "0");
+    assert_eq!(site.value("SELECT sum(reviews) FROM items"), "289");
+}
+
+#[test]
+fn after_an_upgrade_a_rescrape_is_recognised_and_tells_apart_items_that_share_a_name() {
+    let site = taught_in_format_1();
+    for name in ["scrape.csv", "bare.csv"] {
+        let content = fs::read(repository("tests/fixtures/released/v1-taught").join(name)).unwrap();
+        site.drop(format!("again/{name}"), content);
+    }
+    let ruled = "SELECT id FROM results WHERE label = 'fake'";
+    let before = site.rows(ruled);
+    let printed = site.once();
+    assert!(
+        printed.contains("scrape.csv: 0 added, 285 repeated, 15 skipped"),
+        "{printed}"
+    );
+    assert!(
+        printed.contains("bare.csv: 0 added, 4 repeated"),
+        "{printed}"
+    );
+    assert_eq!(site.rows(ruled), before);
+    assert_eq!(
+        site.rows("SELECT item, source_id, reviews FROM items ORDER BY 2"),
+        [
+            "bare.csv||4",
+            "La Source|p9001|95",
+            "La Source|p9002|95",
+            "Harbour Inn|p9003|95"
+        ]
+    );
+    assert_eq!(
+        site.value("SELECT count(author_id), count(edited) FROM results"),
+        "285|0"
+    );
+}
+
+#[test]
+fn a_command_that_only_reads_upgrades_the_database_first() {
+    let site = taught_in_format_1();
+    assert_eq!(
+        site.json(&["export", "--verdict", "likely_fake", "--item", "nowhere"])
+            .len(),
+        0
+    );
+    assert_eq!(site.value("SELECT count(item_id) FROM results"), "409");
+}
+
 #[test]
 fn the_first_model_format_gives_the_scores_it_gave() {
     let (site, model) = (Site::new(), repository("tests/fixtures/released/v1.model"));

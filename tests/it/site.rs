@@ -301,3 +301,33 @@ impl Drop for Daemon {
         let _ = (self.0.kill(), self.0.wait());
     }
 }
+
+/// A small disk of its own, which only root can mount. Unmounted when dropped.
+pub struct Disk(PathBuf);
+
+impl Disk {
+    pub fn mount(path: PathBuf, size: &str) -> Self {
+        fs::create_dir_all(&path).unwrap();
+        let disk = Self(path);
+        disk.mount_with(&format!("size={size}"));
+        disk
+    }
+
+    pub fn resize(&self, size: &str) {
+        self.mount_with(&format!("remount,size={size}"));
+    }
+
+    fn mount_with(&self, options: &str) {
+        let mut mount = Command::new("mount");
+        mount
+            .args(["-t", "tmpfs", "-o", options, "tmpfs"])
+            .arg(&self.0);
+        assert!(mount.status().unwrap().success());
+    }
+}
+
+impl Drop for Disk {
+    fn drop(&mut self) {
+        let _ = Command::new("umount").arg("-l").arg(&self.0).status();
+    }
+}

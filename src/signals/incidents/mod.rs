@@ -17,16 +17,18 @@ use timeline::{Baseline, MARKS, Timeline};
 /// In days. The longest find slow campaigns, which only shared marks can show.
 const WINDOWS: [i32; 7] = [1, 3, 7, 14, 30, 60, 120];
 const MIN_REVIEWS: usize = 4;
-/// On YelpNYC without its filtered reviews, under one business in a hundred passes this.
+/// On YelpNYC without its filtered reviews, about one business in a hundred passes this.
 const MIN_SURPRISE: f64 = 16.0;
 /// However much history there is, a pace is no surer than this many reviews would make it.
-const MAX_SIZE: f64 = 12.0;
-/// Marks are not independent, of each other or of the pace, so each counts for less than it would.
-const MARK_WEIGHT: f64 = 0.7;
+const MAX_SIZE: f64 = 20.0;
+/// A mark's share wanders over the years, so it is tested against one this much higher in log-odds.
+const MARK_DRIFT: f64 = 0.5;
 /// A mark with this much surprise is one that the incident's reviews share.
 const SHARED_FROM: f64 = 4.0;
 /// With fewer than this many times the reviews expected, only those with a shared mark are members.
 const ALL_MEMBERS_FROM: f64 = 2.5;
+/// Members are at least this many times those expected, so that most of them are the unexplained ones.
+const MIN_EXCESS: f64 = 2.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {
@@ -95,13 +97,11 @@ impl Window {
         let count = reviews.len() as u32;
         let marks: [f64; MARKS] = std::array::from_fn(|mark| {
             let share = timeline.marked(mark, &reviews);
-            tails::excess_share(
-                share.hits,
-                share.trials,
-                timeline.usual_share(mark, &reviews),
-            )
+            let usual = timeline.usual_share(mark, &reviews);
+            let drifted = usual + MARK_DRIFT * usual * (1.0 - usual);
+            tails::excess_share(share.hits, share.trials, drifted)
         });
-        let from_marks = MARK_WEIGHT * marks.iter().sum::<f64>();
+        let from_marks = marks.iter().sum::<f64>();
         let size = (f64::from(baseline.reviews) + 1.0).min(MAX_SIZE);
         // The Poisson's log likelihood ratio is a cheap bound that rules out nearly every window.
         let ratio = (f64::from(count) / baseline.expected).max(1.0);
@@ -179,7 +179,7 @@ fn likeliest_run(timeline: &Timeline, cluster: &Cluster) -> Range<usize> {
         }
         running += day.len() as f64 * (pace / usual_pace).ln();
         for (mark, gain) in gains.iter().enumerate() {
-            running += MARK_WEIGHT * gain.of(timeline.marked(mark, &day));
+            running += gain.of(timeline.marked(mark, &day));
         }
         if running > likeliest.0 {
             likeliest = (running, start..day.end);
@@ -213,7 +213,7 @@ fn incident(members: &[Member], timeline: &Timeline, cluster: &Cluster) -> Optio
             .sum::<f64>()
             .min(1.0);
     }
-    if chosen.len() < MIN_REVIEWS {
+    if chosen.len() < MIN_REVIEWS || (chosen.len() as f64) < MIN_EXCESS * expected {
         return None;
     }
     let positions: Vec<usize> = chosen.iter().map(|&at| timeline.member(at)).collect();

@@ -14,8 +14,10 @@ const MIN_EARLIER_REVIEWS: usize = 3;
 const MIN_EARLIER_DAYS: i32 = 30;
 /// A season may come so many days earlier or later in another year.
 const SEASON_SLACK: i32 = 14;
-/// A pace that holds for so many days on one side of a window is the item's new, or old, normal.
+/// A lasting pace is looked for within so many days of a window.
 const LASTING_DAYS: i32 = 90;
+/// A season, or a lasting pace, lies so many standard deviations above the usual pace.
+const UNUSUAL_DEVIATIONS: f64 = 3.0;
 /// Other reviews must be this many more than expected before they show a rush of every kind.
 const RUSH_PRIOR: f64 = 2.0;
 /// A window with this share of its reviews on one day may be a pile of vague dates.
@@ -242,10 +244,17 @@ impl<'a> Timeline<'a> {
         let rush = ((others_inside + RUSH_PRIOR) / (others_expected + RUSH_PRIOR)).max(1.0);
         let pace = (alike_around + 1.0) / days_around;
         let covered = f64::from(self.days_covered(reviews, days, earlier));
+        let pace_then = |days: Range<i32>| self.unusual_pace(&days, pace);
+        let lasting = Self::lasting_periods(&window).map(pace_then);
+        let seasonal = Self::seasons(&window).map(|season| {
+            // Some of a season's reviews are as bunched as this window's may be.
+            let bunched = f64::from(days).max(season.len() as f64 / 4.0);
+            pace_then(season) * bunched
+        });
         let expected = (pace * f64::from(days) * rush)
             .max(pace * covered)
-            .max(self.lasting_pace(&window, &history) * f64::from(days))
-            .max(self.seasonal(&window));
+            .max(lasting[0].max(lasting[1]) * f64::from(days))
+            .max(seasonal[0].max(seasonal[1]));
         Some(Baseline {
             expected,
             reviews: alike_around as u32,
@@ -263,27 +272,31 @@ impl<'a> Timeline<'a> {
         days.max((start - self.all[earlier - 1].day).min(YEAR))
     }
 
-    /// The higher of the paces just before and just after the window, each taken in its farther half
-    /// so that the rest of an incident does not excuse its start.
-    fn lasting_pace(&self, window: &Range<i32>, history: &Range<i32>) -> f64 {
-        let half = LASTING_DAYS / 2;
-        let before = window.start - LASTING_DAYS..window.start - half;
-        let after = window.end + half..window.end + LASTING_DAYS;
-        let known = [before, after]
-            .into_iter()
-            .filter(|days| days.start < history.end);
-        // One review less, so that chance alone does not raise it.
-        let paces = known.map(|days| (count_within(&self.reviews, &days) - 1.0) / f64::from(half));
-        paces.fold(0.0, f64::max)
+    /// The pace in other days, if it is too far above the `usual` one for chance; else zero.
+    fn unusual_pace(&self, days: &Range<i32>, usual: f64) -> f64 {
+        let count = count_within(&self.reviews, days);
+        let expected = usual * days.len() as f64;
+        let is_unusual = count >= expected + UNUSUAL_DEVIATIONS * (expected + 1.0).sqrt();
+        if is_unusual {
+            count / days.len() as f64
+        } else {
+            0.0
+        }
     }
 
-    /// The most that came at the same time a year earlier or later.
-    fn seasonal(&self, window: &Range<i32>) -> f64 {
-        let stretch = window.len() as f64 / (window.len() as f64 + f64::from(2 * SEASON_SLACK));
-        let then =
-            |shift: i32| window.start + shift - SEASON_SLACK..window.end + shift + SEASON_SLACK;
-        let counts = [-YEAR, YEAR].map(|shift| count_within(&self.reviews, &then(shift)));
-        // Some of a season's reviews are as bunched as this window's may be.
-        (counts[0].max(counts[1]) - 1.0) * stretch.max(0.25)
+    /// A little before and a little after the window, far enough off that the rest of an incident
+    /// does not excuse its start. A pace that holds there is the item's old, or new, normal.
+    fn lasting_periods(window: &Range<i32>) -> [Range<i32>; 2] {
+        let half = LASTING_DAYS / 2;
+        [
+            window.start - LASTING_DAYS..window.start - half,
+            window.end + half..window.end + LASTING_DAYS,
+        ]
+    }
+
+    /// The same time a year earlier and a year later.
+    fn seasons(window: &Range<i32>) -> [Range<i32>; 2] {
+        [-YEAR, YEAR]
+            .map(|shift| window.start + shift - SEASON_SLACK..window.end + shift + SEASON_SLACK)
     }
 }
