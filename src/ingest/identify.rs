@@ -15,6 +15,8 @@ use crate::store::{FileState, Location, Source};
 pub struct Due {
     pub id: SourceId,
     pub is_new: bool,
+    /// Its bytes are as they were.
+    pub is_reread: bool,
     pub has_new_options: bool,
     /// The source that had its inode under another name, if it is not that source.
     pub moved_from: Option<SourceId>,
@@ -26,7 +28,12 @@ fn continued(catalog: &Catalog, survey: &Survey) -> Option<(SourceId, Relation)>
     let moved = catalog.with_inode(survey.stamp.inode).filter(|source| {
         let old = source.tracking.stamp;
         let has_grown = (1..survey.stamp.size).contains(&old.size);
-        source.location != Location::Inbox && (old.modified == survey.stamp.modified || has_grown)
+        let is_same = old.modified == survey.stamp.modified;
+        match source.location {
+            Location::Inbox => false,
+            Location::Replaced => is_same,
+            Location::Gone | Location::Archive => is_same || has_grown,
+        }
     });
     let candidates = [moved, catalog.at(&survey.path)].into_iter().flatten();
     let mut related = candidates.map(|source| (source.id, survey.relation_to(&source.tracking)));
@@ -47,6 +54,10 @@ pub fn identify(catalog: &mut Catalog, survey: &Survey, settings: &Settings) -> 
     let moved_from = departed
         .map(|source| source.id)
         .filter(|_| continued.is_none());
+
+    let has_arrived = continued.is_none_or(|(id, _)| {
+        catalog.get(id).path != *path || catalog.get(id).location != Location::Inbox
+    });
 
     let id = catalog.place(continued.map(|(id, _)| id), path, survey.stamp.inode);
     let source = catalog.edit(id);
@@ -81,6 +92,7 @@ pub fn identify(catalog: &mut Catalog, survey: &Survey, settings: &Settings) -> 
     tracking.options_lost_reviews &= !has_new_options;
     tracking.options = Some(options);
     tracking.plan = plan;
+    tracking.has_arrived |= has_arrived;
     tracking.finished = 0;
     tracking.unreadable = false;
     if relation != Relation::Same {
@@ -96,6 +108,7 @@ pub fn identify(catalog: &mut Catalog, survey: &Survey, settings: &Settings) -> 
     Some(Due {
         id,
         is_new: continued.is_none(),
+        is_reread: relation == Relation::Same,
         has_new_options,
         moved_from,
     })

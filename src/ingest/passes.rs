@@ -20,6 +20,8 @@ pub(super) struct Pass {
     pub ticket: Ticket,
     lane: usize,
     reading: Reading,
+    is_new: bool,
+    is_reread: bool,
     has_new_options: bool,
     ends_open: bool,
 }
@@ -59,6 +61,8 @@ impl Ingest {
                 .ledger
                 .begin(target.store, source, due.is_new, &versions)
                 .await?,
+            is_new: due.is_new,
+            is_reread: due.is_reread,
             has_new_options: due.has_new_options,
             ends_open: survey.ends_open,
         };
@@ -205,7 +209,10 @@ impl Ingest {
         source.tracking.ends_open = pass.ends_open || source.tracking.disturbed;
         source.tracking.options_lost_reviews |= pass.has_new_options && lost == Lost::Reviews;
         self.retries.remove(&source.path);
-        if has_repeats {
+        // A copy that was read half-written shows what it is only as it grows.
+        let may_be_moved = std::mem::take(&mut source.tracking.has_arrived)
+            || (source.labelled && has_repeats && !pass.is_reread);
+        if may_be_moved && (has_repeats || !pass.is_new) {
             target.ledger.save(target.store).await?;
             self.catalog.save(target.store).await?;
             for (old, reviews) in

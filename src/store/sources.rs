@@ -59,6 +59,8 @@ pub struct Tracking {
     pub disturbed: bool,
     /// Its last record has no line end, and may be only the beginning of one.
     pub ends_open: bool,
+    /// It has come to its path since it was last read to the end, and may be a label file moved there.
+    pub has_arrived: bool,
     /// Some of its records are short and anonymous.
     pub has_guests: bool,
     /// It repeated reviews from other files, and has yet to be searched for those that it lacks.

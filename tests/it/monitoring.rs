@@ -53,7 +53,7 @@ fn an_attack_is_one_event_keeps_its_id_as_it_grows_and_is_undone_in_the_rating()
             "SELECT id, item, kind, first_posted, last_posted, reviews, summary FROM incidents"
         ),
         "1|Inn|attack|2021-03-10|2021-03-19|15|15 one-star reviews in 10 days, where 0.1 were expected; \
-         the rating fell from 4.9 to 4.1"
+         the rating fell from 4.9 to 4.2"
     );
     assert_eq!(
         site.value("SELECT count(*) FROM events WHERE kind = 'incident'"),

@@ -18,8 +18,10 @@ const SEASON_SLACK: i32 = 14;
 const LASTING_DAYS: i32 = 90;
 /// A season, or a lasting pace, lies so many standard deviations above the usual pace.
 const UNUSUAL_DEVIATIONS: f64 = 3.0;
-/// Other reviews must be this many more than expected before they show a rush of every kind.
-const RUSH_PRIOR: f64 = 2.0;
+/// Other reviews show a rush of every kind when they lie so many standard deviations above their pace.
+const RUSH_DEVIATIONS: f64 = 1.0;
+/// Each of them then excuses at most this many, so that a few cannot hide a boost.
+const MAX_ALIKE_FOR_EACH: f64 = 4.0;
 /// A window with this share of its reviews on one day may be a pile of vague dates.
 const PILED_SHARE: f64 = 0.8;
 
@@ -241,7 +243,10 @@ impl<'a> Timeline<'a> {
 
         // A rush of reviews of every kind, as after a holiday, raises what is expected of each kind.
         let others_expected = others_around / days_around * f64::from(days);
-        let rush = ((others_inside + RUSH_PRIOR) / (others_expected + RUSH_PRIOR)).max(1.0);
+        let others_beyond_chance =
+            others_inside - others_expected - RUSH_DEVIATIONS * (others_expected + 1.0).sqrt();
+        let alike_for_each = ((alike_around + 1.0) / (others_around + 1.0)).min(MAX_ALIKE_FOR_EACH);
+        let rush = others_beyond_chance.max(0.0) * alike_for_each;
         let pace = (alike_around + 1.0) / days_around;
         let covered = f64::from(self.days_covered(reviews, days, earlier));
         let pace_then = |days: Range<i32>| self.unusual_pace(&days, pace);
@@ -251,7 +256,7 @@ impl<'a> Timeline<'a> {
             let bunched = f64::from(days).max(season.len() as f64 / 4.0);
             pace_then(season) * bunched
         });
-        let expected = (pace * f64::from(days) * rush)
+        let expected = (pace * f64::from(days) + rush)
             .max(pace * covered)
             .max(lasting[0].max(lasting[1]) * f64::from(days))
             .max(seasonal[0].max(seasonal[1]));
