@@ -81,6 +81,14 @@ fn families(reviews: &[ReviewId], pairs: &[[ReviewId; 2]]) -> Vec<Vec<usize>> {
         .collect()
 }
 
+/// Each once, in order.
+fn linked(links: &[Link]) -> Vec<ReviewId> {
+    let mut reviews: Vec<ReviewId> = links.iter().flat_map(|link| link.reviews).collect();
+    reviews.sort_unstable();
+    reviews.dedup();
+    reviews
+}
+
 fn findings_of(findings: &[Finding], review: ReviewId) -> &[Finding] {
     let from = &findings[findings.partition_point(|finding| finding.review < review)..];
     &from[..from.partition_point(|finding| finding.review == review)]
@@ -119,7 +127,11 @@ impl Round<'_> {
         }
         while gained.count() > 0 {
             (self.progress)("Confirming copies", gained.count() as u64);
-            for links in gained.next_batch()?.chunks(LINKS_PER_STEP) {
+            for links in self
+                .worth_confirming(gained.next_batch()?)
+                .await?
+                .chunks(LINKS_PER_STEP)
+            {
                 let confirmed = self.confirm(links).await?;
                 self.store.add_links(&confirmed).await?;
                 seeds.extend(
@@ -138,12 +150,21 @@ impl Round<'_> {
         Ok(())
     }
 
+    /// Reading texts is dear, and the whole sketches rule out most links that their digests let pass.
+    async fn worth_confirming(&mut self, mut links: Vec<Link>) -> Result<Vec<Link>> {
+        let reviews = linked(&links);
+        let mut sketches = Vec::with_capacity(reviews.len());
+        for reviews in reviews.chunks(SEEDS_PER_STEP) {
+            let facts = self.ledger.facts().gather(self.store, reviews).await?;
+            sketches.extend(facts.iter().map(|fact| fact.sketch));
+        }
+        let of = |review: ReviewId| &sketches[reviews.partition_point(|&other| other < review)];
+        links.retain(|link| of(link.reviews[0]).overlap(of(link.reviews[1])) >= bands::MIN_OVERLAP);
+        Ok(links)
+    }
+
     async fn confirm(&mut self, links: &[Link]) -> Result<Vec<Link>> {
-        let reviews = ids(&links
-            .iter()
-            .flat_map(|link| link.reviews)
-            .map(|review| review.0)
-            .collect());
+        let reviews = linked(links);
         let texts = self.store.texts(&reviews, MAX_CHARS).await?;
         let pairs: Vec<WordPairs> = texts.par_iter().map(|text| WordPairs::of(text)).collect();
         let of = |review: ReviewId| &pairs[reviews.partition_point(|&other| other < review)];

@@ -19,6 +19,8 @@ const LINKS_EACH: usize = 2;
 /// Agreeing places, of a digest's 32, for a link. Texts with two thirds of their word pairs in
 /// common pass 99 times in 100, and unrelated ones fewer than once.
 const NEAR: u32 = 17;
+/// The same by the whole sketches, in percent. Texts with half their pairs in common pass 9 times in 10.
+pub const MIN_OVERLAP: u8 = 46;
 /// In a bucket with so many distinct texts, most of them unlike each other, the shared wording is
 /// only common on the site. There it takes [`ALMOST_SAME`] to link two texts.
 const CROWD: usize = 12;

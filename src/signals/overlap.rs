@@ -15,7 +15,12 @@ pub struct WordPairs(Vec<u64>);
 
 impl WordPairs {
     pub fn of(text: &str) -> Self {
-        if text.matches(EMPTY_BOXES).count() + text.matches("[ ]").count() >= FORM_BOXES {
+        let drawn_boxes = if text.is_ascii() {
+            0
+        } else {
+            text.matches(EMPTY_BOXES).count()
+        };
+        if drawn_boxes + text.matches("[ ]").count() >= FORM_BOXES {
             return Self(Vec::new());
         }
         let words = words(&text.to_lowercase());
@@ -43,7 +48,7 @@ fn words(text: &str) -> Vec<u64> {
     let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
     let mut words = Vec::new();
     for word in text.split(|c: char| c.is_ascii_whitespace() || is_mark(c)) {
-        if word.contains(is_unspaced) {
+        if !word.is_ascii() && word.contains(is_unspaced) {
             let letters = word.matches(char::is_alphanumeric);
             words.extend(letters.map(|letter| xxh3_64(letter.as_bytes())));
         } else if !word.is_empty() {

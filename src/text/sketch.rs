@@ -75,6 +75,7 @@ impl Sketch {
         }
     }
 
+    #[inline]
     pub fn band(&self, band: usize) -> u32 {
         let (first, step) = Self::place(band);
         u32::from_le_bytes(std::array::from_fn(|n| self.0[first + n * step]))
