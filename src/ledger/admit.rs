@@ -4,11 +4,11 @@ use roaring::RoaringBitmap;
 
 use super::Ledger;
 use super::identity::Prepared;
-use super::likeness::{self, Match};
-use super::reading::{EarlierKind, Reading};
-use super::register::Known;
+use super::likeness::Match;
+use super::reading::Reading;
+use super::repeat::Occurrence;
 use crate::review::{Review, ReviewId};
-use crate::signals::{Fact, Traits};
+use crate::signals::Traits;
 use crate::store::{Index, Result, ReviewRow, Sighting, Store};
 
 /// Records by number, each a review or the reason why it is skipped.
@@ -36,19 +36,21 @@ impl Ledger {
         self.register.prepare(store, reviews()).await?;
         self.listings.prepare(store, reviews()).await?;
 
-        let first_new = self.last_review().0 + 1;
+        self.take_bearings(reading, reviews())?;
+
+        let last_number = records.last().map(|(number, _)| *number);
         let mut doubted = RoaringBitmap::new();
         for (number, record) in records {
             match record {
                 Ok(record) => doubted.extend(
-                    self.admit_one(store, reading, number, record)
+                    self.admit_one(store, reading, number, record, Some(number) == last_number)
                         .await?
                         .map(|id| id.0),
                 ),
                 Err(cause) => self.unwritten.skips.push((reading.source, number, cause)),
             }
         }
-        let added = first_new..self.last_review().0 + 1;
+        let added = reading.bearings.first_new..self.last_review().0 + 1;
         reading.seen.insert_range(added.clone());
         self.backlog.note_new(added);
         self.backlog.doubt(&doubted);
@@ -82,6 +84,7 @@ impl Ledger {
         reading: &mut Reading,
         number: u64,
         mut record: Prepared,
+        is_last: bool,
     ) -> Result<Option<ReviewId>> {
         record.fact.traits.set(Traits::TEACHING, reading.labelled);
         let mut sighting = Sighting {
@@ -93,14 +96,7 @@ impl Ledger {
             first: true,
             stale: false,
         };
-        let known = match self.register.find(&record)? {
-            None if !reading.earlier.is_empty() => {
-                self.find_by_position(store, reading, number, &record)
-                    .await?
-            }
-            found => found,
-        };
-        let Some(known) = known else {
+        let Some(known) = self.recognise(store, reading, number, &record).await? else {
             self.list(store, reading, &mut record).await?;
             sighting.review = self.add(reading, number, record);
             self.sight(sighting);
@@ -113,71 +109,26 @@ impl Ledger {
         let is_first_here = reading.seen.insert(known.review.0);
         sighting.first = reading.own.remove(known.review.0) || (was_unheld && is_first_here);
         reading.has_repeats |= !sighting.first && is_first_here;
-        reading
-            .earlier
-            .iter_mut()
-            .for_each(|earlier| earlier.met(known.review, number));
+        let mut was_in_this_file = false;
+        for earlier in &mut reading.earlier {
+            was_in_this_file |= earlier.met(known.review, number);
+        }
+        let occurrence = if is_reread || known.by == Match::Completion {
+            Occurrence::Correction
+        } else if was_in_this_file && reading.bearings.rows_recur && !is_last {
+            Occurrence::Revision
+        } else {
+            Occurrence::Repeat
+        };
         if was_unheld && sighting.first {
             store.rehome(known.review, reading.source, number).await?;
         }
         // Boxed, so that a new review does not pay for the state of this rarer path.
-        Box::pin(self.repeat(store, reading, &sighting, record, known, is_reread)).await?;
+        Box::pin(self.repeat(store, reading, &sighting, record, known, occurrence)).await?;
         self.sight(sighting);
         let is_doubted =
             is_reread || was_unheld || reading.labelled || known.fact.has(Traits::TEACHING);
         Ok(is_doubted.then_some(known.review))
-    }
-
-    /// The review that stood in this record's place in the file, if the record is that review
-    /// completed, edited or read better. Taking its place keeps its id and its ruling.
-    async fn find_by_position(
-        &mut self,
-        store: &mut Store,
-        reading: &Reading,
-        number: u64,
-        record: &Prepared,
-    ) -> Result<Option<Known>> {
-        for earlier in &reading.earlier {
-            for (place, review) in earlier.in_place_of(number) {
-                let fact = self.facts().get(store, review).await?;
-                if reading.seen.contains(review.0) || !fact.has(Traits::STORED) {
-                    continue;
-                }
-                let was_open = earlier.open_end == Some(place) && place == number;
-                let by = match earlier.kind {
-                    EarlierKind::Tail if place == number => Match::Completion,
-                    _ if was_open && self.completes(store, review, &fact, record).await? => {
-                        Match::Completion
-                    }
-                    EarlierKind::Reading if likeness::is_reread(&record.fact, &fact) => {
-                        Match::Position
-                    }
-                    EarlierKind::Version if likeness::is_edited_in_place(&record.fact, &fact) => {
-                        Match::Position
-                    }
-                    _ => continue,
-                };
-                return Ok(Some(Known { review, fact, by }));
-            }
-        }
-        Ok(None)
-    }
-
-    async fn completes(
-        &mut self,
-        store: &mut Store,
-        review: ReviewId,
-        stub: &Fact,
-        record: &Prepared,
-    ) -> Result<bool> {
-        if !likeness::may_complete(&record.fact, stub) {
-            return Ok(false);
-        }
-        let part = self.form(store, review).await?.text.unwrap_or_default();
-        Ok(likeness::is_broken_off(
-            &part,
-            record.review.text.as_deref().unwrap_or_default(),
-        ))
     }
 
     pub(super) async fn form(&mut self, store: &mut Store, review: ReviewId) -> Result<Review> {

@@ -4,7 +4,7 @@ use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
 use super::Ledger;
-use super::identity::tombstones;
+use super::identity::{earlier_form_tombstone, tombstones};
 use crate::signals::Fact;
 use crate::store::{Byline, Result, Sighting, Source, Store};
 
@@ -91,10 +91,16 @@ impl Ledger {
         for reviews in crate::work::in_chunks_of(CHUNK, reviews) {
             self.facts().load(store, reviews.iter().copied()).await?;
             let mut keys = Vec::new();
+            let mut facts = Vec::new();
             for &review in &reviews {
                 let old = self.register.facts.loaded(review)?;
                 keys.extend(tombstones(&old));
+                facts.push(old);
                 self.update(review, &old, Fact::default());
+            }
+            for (review, text) in store.earlier_texts(&reviews).await? {
+                let at = reviews.partition_point(|&other| other < review);
+                keys.extend(earlier_form_tombstone(&facts[at], &text));
             }
             store.erase_reviews(&reviews, keys).await?;
             self.make_room(store).await?;

@@ -3,13 +3,13 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::identity::{Prepared, chain, combine, item_name_key, site_hash};
+use super::identity::{Prepared, chain, combine, site_hash};
 use crate::model::MIN_WORDS;
 use crate::review::Review;
 use crate::signals::Fact;
 
 pub fn key(review: &Review, fact: &Fact, name: u64, text: u64) -> u64 {
-    let place = item_name_key(site_hash(review.site.as_deref()), review.item.as_deref());
+    let place = chain(site_hash(review.site.as_deref()), review.item.as_deref());
     match &review.source_id {
         Some(id) => chain(!place, Some(id)),
         None => {

@@ -66,7 +66,7 @@ pub(super) fn item_id_key(site: u64, id: &str) -> u64 {
 }
 
 pub(super) fn item_name_key(site: u64, name: Option<&str>) -> u64 {
-    chain(site, name)
+    chain(site, name.map(str::to_lowercase).as_deref())
 }
 
 /// The key of the item: its parent's id, else its own, else its name.
@@ -201,6 +201,11 @@ impl Prepared {
         let author = by_id.or(name).map_or(0, |who| who ^ site);
         let name = name.unwrap_or(author);
         let is_only_an_id = review.item == review.item_id || review.item == review.item_parent;
+        let item_name = review
+            .item
+            .as_deref()
+            .filter(|_| !is_only_an_id)
+            .map(str::to_lowercase);
         let mut fact = Fact {
             author,
             name: name as u32,
@@ -215,7 +220,7 @@ impl Prepared {
                 .author_reviews
                 .map_or(0, |count| count.try_into().unwrap_or(u16::MAX)),
             title: short_hash(review.title.as_deref()),
-            item_name: short_hash(review.item.as_deref().filter(|_| !is_only_an_id)),
+            item_name: short_hash(item_name.as_deref()),
             initials: Initials::of(review.author.as_deref().unwrap_or_default()),
             opening: text.opening,
             sketch: text.sketch,
@@ -236,8 +241,13 @@ impl Prepared {
             .url
             .as_deref()
             .filter(|_| review.url_is_own && review.source_id.is_none());
+        let has_unique_id = review
+            .source_id
+            .as_deref()
+            .map_or(own_url.is_some(), is_unique_on_its_site);
+        fact.traits.set(Traits::UNIQUE_ID, has_unique_id);
         fact.id_key = match (review.source_id.as_deref(), own_url) {
-            (Some(id), _) if is_unique_on_its_site(id) => chain(site ^ ID, Some(id)),
+            (Some(id), _) if has_unique_id => chain(ID, Some(id)),
             (Some(id), _) => chain(!place, Some(id)),
             (None, Some(url)) => chain(URL, Some(url)),
             (None, None) => 0,
@@ -255,7 +265,8 @@ impl Prepared {
 
     /// The hashes by which it would be known as erased.
     pub(super) fn tombstones(&self) -> impl Iterator<Item = u64> + use<> {
-        tombstones(&self.fact).chain([self.format_1_key])
+        let format_1 = [self.format_1_key, words_key(self.fact.name, self.fact.text)];
+        tombstones(&self.fact).chain(format_1)
     }
 }
 
@@ -272,7 +283,20 @@ pub(super) fn stored_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
         .into_iter()
         .filter(|&key| key != 0);
     let by_text = format_1::text_key(fact).filter(|_| fact.has(Traits::FORMAT_1));
-    own.map(|key| key as u32).chain(by_text)
+    let is_signed = fact.author != 0 && u32::from(fact.words) >= MIN_WORDS;
+    let by_author_and_text = is_signed.then_some(fact.name.rotate_left(16) ^ fact.text);
+    own.map(|key| key as u32)
+        .chain(by_text)
+        .chain(by_author_and_text)
+}
+
+fn words_key(name: u32, text: u32) -> u64 {
+    u64::from(name) << 32 | u64::from(text)
+}
+
+/// What identifies an earlier form of an erased review that has an author.
+pub(super) fn earlier_form_tombstone(fact: &Fact, text: &str) -> Option<u64> {
+    (fact.author != 0).then(|| words_key(fact.name, text_hash(text, &mut Vec::new()) as u32))
 }
 
 /// What identifies an erased review: its keys and, as other settings would change those, its author
@@ -287,8 +311,13 @@ pub(super) fn tombstones(fact: &Fact) -> impl Iterator<Item = u64> + use<> {
         }
     });
     let has_face = is_placed || fact.author != 0 || fact.day != 0;
-    let words = u64::from(fact.name) << 32 | u64::from(fact.text);
-    let words = (u32::from(fact.words) >= MIN_WORDS).then_some(words);
+    // With no author, the same words on another day are someone else's.
+    let signature = if fact.author == 0 {
+        !(fact.day as u32)
+    } else {
+        fact.name
+    };
+    let words = (u32::from(fact.words) >= MIN_WORDS).then_some(words_key(signature, fact.text));
     [Some(guest_key(fact)), id.filter(|_| has_face), words]
         .into_iter()
         .flatten()

@@ -12,8 +12,12 @@ const RELATED: u8 = 35;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Match {
     Content,
+    /// The same author and text, though a field was added, dropped, respelt or renumbered.
+    Restated,
     Id,
-    /// A review of format 1 has the same text, though another field was read differently.
+    /// Nothing but an id agrees, and that one may only number the rows of its file.
+    RowNumber,
+    /// A review of format 1 has the same text, and a field that it was read with differs.
     Text,
     /// It stands where the review stood in this file before, and resembles it.
     Position,
@@ -46,9 +50,7 @@ impl Likeness {
             new.may_share_author(old)
         };
         Self {
-            place: both
-                .contains(Traits::HAS_ITEM)
-                .then_some(new.place == old.place),
+            place: place_agrees(new, old),
             author: (new.author != 0 && old.author != 0).then_some(author),
             day: (new.day != 0 && old.day != 0).then_some(new.day == old.day),
             text: both.contains(Traits::HAS_TEXT).then_some(related),
@@ -74,67 +76,99 @@ impl Likeness {
     }
 }
 
+/// Where only one of them knows the site or the item's id, the item's name is all there is to go by.
+fn place_agrees(new: &Fact, old: &Fact) -> Agrees {
+    if !(new.traits & old.traits).contains(Traits::HAS_ITEM) {
+        None
+    } else if new.site == old.site && new.has(Traits::ITEM_HAS_ID) == old.has(Traits::ITEM_HAS_ID) {
+        Some(new.place == old.place)
+    } else {
+        (new.item_name != 0 && old.item_name != 0).then_some(new.item_name == old.item_name)
+    }
+}
+
 fn have_other_ids(new: &Fact, old: &Fact) -> bool {
     new.id_key != 0 && old.id_key != 0 && new.id_key != old.id_key
 }
 
 pub fn by_keys(record: &Prepared, old: &Fact) -> Option<Match> {
     let new = &record.fact;
-    let likeness = Likeness::of(new, old);
-    let same_content = (new.content_key, new.guest) == (old.content_key, old.guest);
-    let same_old_key = old.has(Traits::FORMAT_1) && record.format_1_key == old.content_key;
-    let same_id = new.id_key != 0 && new.id_key == old.id_key;
-    if !old.has(Traits::STORED) {
-        None
-    } else if same_content && likeness.author != Some(false) && !have_other_ids(new, old) {
-        Some(Match::Content)
-    } else if same_old_key && record.review.source_id.is_none() {
-        Some(Match::Content)
-    } else if same_id || same_old_key {
-        (record.has_url_key || id_holds(new, old, &likeness)).then_some(Match::Id)
-    } else {
-        let same_text = old.has(Traits::FORMAT_1) && format_1::text_key(new) == Some(old.text);
-        // Both differing makes it someone else's copy; so does either, where the other is unknown.
-        let same_posting =
-            likeness.author.or(likeness.day) != Some(false) || likeness.day == Some(true);
-        let elsewhere = likeness.place == Some(false) && likeness.day == Some(false);
-        (same_text && same_posting && !elsewhere).then_some(Match::Text)
+    let on_other_sites = new.site != 0 && old.site != 0 && new.site != old.site;
+    if !old.has(Traits::STORED) || on_other_sites {
+        return None;
     }
+    let likeness = Likeness::of(new, old);
+    let same_old_key = old.has(Traits::FORMAT_1) && record.format_1_key == old.content_key;
+    let same_content = (new.content_key, new.guest) == (old.content_key, old.guest)
+        && likeness.author != Some(false);
+    if (same_content && !have_other_ids(new, old))
+        || (same_old_key && record.review.source_id.is_none())
+    {
+        return Some(Match::Content);
+    }
+    let same_id = same_old_key || (new.id_key != 0 && new.id_key == old.id_key);
+    let told_apart =
+        have_other_ids(new, old) && (new.traits & old.traits).contains(Traits::UNIQUE_ID);
+    if !same_id && !told_apart && is_restated(new, old, &likeness, same_content) {
+        return Some(Match::Restated);
+    }
+    if same_id {
+        return by_id(record, old, &likeness);
+    }
+    let same_text = old.has(Traits::FORMAT_1) && format_1::text_key(new) == Some(old.text);
+    same_text.then_some(Match::Text)
+}
+
+fn is_restated(new: &Fact, old: &Fact, likeness: &Likeness, same_content: bool) -> bool {
+    if same_content {
+        return likeness.is_identifying();
+    }
+    let is_signed_alike =
+        likeness.author == Some(true) && likeness.is_telling && new.text == old.text;
+    // A date worked out from "a month ago" moves from scrape to scrape, but then the item must agree.
+    is_signed_alike && likeness.place.or(likeness.day) != Some(false)
 }
 
 /// Whether two records that share an id are one review.
-fn id_holds(new: &Fact, old: &Fact, likeness: &Likeness) -> bool {
+fn by_id(record: &Prepared, old: &Fact, likeness: &Likeness) -> Option<Match> {
+    let new = &record.fact;
     let same_text = new.text == old.text;
+    let is_cut_off = (new.traits | old.traits).contains(Traits::CUT_OFF);
+    let begins_alike = is_cut_off && (new.opening == old.opening || old.opening == 0);
+    if record.has_url_key
+        || likeness.has_telling_text()
+        || (same_text && likeness.differences() == 0)
+    {
+        return Some(Match::Id);
+    }
     if likeness.place == Some(false) {
         // One review, shown under several variants of a product.
-        return likeness.author != Some(false) && (same_text || likeness.is_identifying());
+        let is_variant = likeness.author != Some(false) && (same_text || likeness.is_identifying());
+        return is_variant.then_some(Match::Id);
     }
-    if likeness.has_telling_text() || (same_text && likeness.differences() == 0) {
-        return true;
-    }
-    if likeness.place.is_some() || new.site != 0 {
+    let is_placed = likeness.place.is_some() || new.site != 0;
+    match likeness.author {
+        Some(true) => Some(Match::Id),
         // An author may change their name, or their text and with it the date, but hardly all three.
-        likeness.author != Some(false) || likeness.day == Some(true)
-    } else {
-        // With no site or item, the id may only number the rows of its file.
-        let is_cut_off = (new.traits | old.traits).contains(Traits::CUT_OFF);
-        let begins_alike = is_cut_off && (new.opening == old.opening || old.opening == 0);
-        likeness.author.or(likeness.day).unwrap_or(begins_alike)
+        Some(false) if !is_placed || likeness.day != Some(true) => None,
+        _ if begins_alike || (is_placed && new.has(Traits::UNIQUE_ID)) => Some(Match::Id),
+        _ => (is_placed || likeness.day == Some(true)).then_some(Match::RowNumber),
     }
 }
 
 /// Whether a record is the review that stood in its place in an earlier version of the file, edited.
-pub fn is_edited_in_place(new: &Fact, old: &Fact) -> bool {
+/// Unless the rows around it recur, the name may simply have been used for another scrape.
+pub fn is_edited_in_place(new: &Fact, old: &Fact, rows_recur: bool) -> bool {
     let likeness = Likeness::of(new, old);
-    likeness.is_identifying() && likeness.differences() <= 1 && !have_other_ids(new, old)
+    let speaks_for_itself = likeness.has_telling_text() && likeness.differences() == 0;
+    let fits_its_place = rows_recur && likeness.is_identifying() && likeness.differences() <= 1;
+    (speaks_for_itself || fits_its_place) && !have_other_ids(new, old)
 }
 
 /// Whether a record is the review that an earlier reading of the very same bytes made in its place.
 pub fn is_reread(new: &Fact, old: &Fact) -> bool {
-    let likeness = Likeness::of(new, old);
-    likeness.is_identifying()
-        || new.text == old.text
-        || (new.id_key != 0 && new.id_key == old.id_key)
+    let same_id = new.has(Traits::UNIQUE_ID) && new.id_key == old.id_key;
+    Likeness::of(new, old).is_identifying() || new.text == old.text || same_id
 }
 
 /// Whether `part` is `whole`, broken off somewhere, perhaps within a character or a piece of markup.

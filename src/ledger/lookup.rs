@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::identity::{Guests, Prepared};
+use super::likeness::Match;
 use super::register::Register;
 use crate::review::{Review, ReviewId};
 use crate::signals::Traits;
@@ -43,10 +44,9 @@ impl Lookup {
         self.register.facts.trim(store).await?;
         self.register.prepare(store, records.iter()).await?;
         let find = |record: Prepared| {
-            let known = self
-                .register
-                .find(&record)?
-                .filter(|known| known.fact.has(Traits::LIVE));
+            let known = self.register.find(&record, |known| {
+                known.by <= Match::Id && known.fact.has(Traits::LIVE)
+            })?;
             Ok((known.map(|known| known.review), record.review))
         };
         records.into_iter().map(find).collect()

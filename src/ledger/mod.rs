@@ -15,6 +15,7 @@ mod likeness;
 mod listings;
 mod lookup;
 mod reading;
+mod recognise;
 mod register;
 mod repeat;
 mod standing;

@@ -5,12 +5,13 @@ use roaring::RoaringBitmap;
 
 use super::Ledger;
 use super::identity::Guests;
+use super::recognise::Bearings;
 use crate::review::{ItemId, ReviewId, SourceId};
 use crate::store::{Index, Listed, Result, Sighting, Source, Store};
 use crate::work::in_chunks;
 
 /// A file with no item joins an earlier one's group once it repeats so many of its reviews, or half
-/// its own records. One review may be a spammer's, posted for two businesses.
+/// its own records, or has its name. One review may be a spammer's, posted for two businesses.
 const REPEATS_TO_JOIN: u64 = 3;
 /// A file is large if it has so many bytes to read, and one for each of a third of the stored
 /// reviews, at this many bytes a review.
@@ -72,11 +73,19 @@ impl Earlier {
             .filter_map(|place| Some((place, self.review_at(place)?)))
     }
 
-    /// Follows this pass through the earlier records.
-    pub fn met(&mut self, review: ReviewId, record: u64) {
+    pub fn count(&self) -> usize {
+        self.by_record
+            .iter()
+            .map(|sighting| sighting.count as usize)
+            .sum()
+    }
+
+    /// Follows this pass through the earlier records. False if the review is not among them.
+    pub fn met(&mut self, review: ReviewId, record: u64) -> bool {
         let sighting =
             self.by_review[..self.by_review.partition_point(|s| s.review <= review)].last();
-        if let Some(sighting) = sighting.filter(|sighting| sighting.reviews().contains(&review.0)) {
+        let sighting = sighting.filter(|sighting| sighting.reviews().contains(&review.0));
+        if let Some(sighting) = sighting {
             let then = sighting.record + u64::from(review.0 - sighting.review.0);
             self.next = then + 1;
             // The same bytes keep their numbers, whatever repeats they hold.
@@ -84,6 +93,7 @@ impl Earlier {
                 self.shift = then as i64 - record as i64;
             }
         }
+        sighting.is_some()
     }
 }
 
@@ -100,6 +110,7 @@ pub struct Reading {
     pub(super) own: RoaringBitmap,
     /// Those whose standing this pass may change.
     pub(super) doubted: RoaringBitmap,
+    pub(super) bearings: Bearings,
     pub(super) guests: Guests,
     /// The listing of its reviews that name no item, once it has one.
     pub(super) group: Option<Listed>,
@@ -160,6 +171,7 @@ impl Ledger {
             unconfirmed: RoaringBitmap::new(),
             own: RoaringBitmap::new(),
             doubted: RoaringBitmap::new(),
+            bearings: Bearings::default(),
             guests: Guests::default(),
             group: None,
             repeats_of_groups: HashMap::default(),
@@ -226,7 +238,12 @@ impl Ledger {
             store.drop_stale_sightings(reading.source).await?;
         }
         for (&item, &repeats) in &reading.repeats_of_groups {
-            let joins = repeats >= REPEATS_TO_JOIN || repeats * 2 >= reading.seen.len();
+            let has_versions = reading
+                .earlier
+                .iter()
+                .any(|earlier| earlier.kind == EarlierKind::Version);
+            let joins =
+                has_versions || repeats >= REPEATS_TO_JOIN || repeats * 2 >= reading.seen.len();
             if joins {
                 let group = self.listings.group(store, reading.source).await?;
                 self.merge_items(store, group.item, item).await?;

@@ -71,8 +71,12 @@ impl Register {
         self.facts.load_last_page(store).await
     }
 
-    /// The stored review that matches best, and the oldest of those that match alike.
-    pub fn find(&self, record: &Prepared) -> Result<Option<Known>> {
+    /// Of the stored reviews that `accept` lets pass, the one that matches best, and then the oldest.
+    pub fn find(
+        &self,
+        record: &Prepared,
+        accept: impl Fn(&Known) -> bool,
+    ) -> Result<Option<Known>> {
         let mut best: Option<Known> = None;
         for review in self
             .keys_of(record)
@@ -84,7 +88,7 @@ impl Register {
             };
             let order = |known: &Known| (known.by, !known.fact.has(Traits::LIVE), known.review);
             let known = Known { review, fact, by };
-            if best.is_none_or(|best| order(&known) < order(&best)) {
+            if accept(&known) && best.is_none_or(|best| order(&known) < order(&best)) {
                 best = Some(known);
             }
         }

@@ -12,8 +12,17 @@ use crate::review::Review;
 use crate::signals::{Fact, Traits};
 use crate::store::{Event, EventKind, Result, ReviewRow, Rewrite, Sighting, Store};
 
+/// How a record comes to show a stored review.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Occurrence {
+    /// An earlier pass through this very file saw it.
+    Correction,
+    /// It is a whole record of a file that was saved again, and whatever differs in it was meant.
+    Revision,
+    Repeat,
+}
+
 impl Ledger {
-    /// `is_reread` says that an earlier pass through this very file saw the review.
     pub(super) async fn repeat(
         &mut self,
         store: &mut Store,
@@ -21,26 +30,26 @@ impl Ledger {
         sighting: &Sighting,
         mut record: Prepared,
         mut known: Known,
-        is_reread: bool,
+        occurrence: Occurrence,
     ) -> Result<()> {
-        if known.fact.has(Traits::REMOVED) && !is_reread && !reading.labelled {
+        let is_correction = occurrence == Occurrence::Correction;
+        if known.fact.has(Traits::REMOVED) && !is_correction && !reading.labelled {
             self.set_removed(store, &[known.review], false).await?;
             known.fact.traits.remove(Traits::REMOVED);
         }
-        let is_correction = is_reread || known.by == Match::Completion;
         let takes_listing = self
-            .relate_items(store, reading, &mut record, &known, is_correction)
+            .relate_items(store, reading, &mut record, &known, occurrence)
             .await?;
         let rewrite = if !says_otherwise(&record.fact, &known.fact, is_correction) {
-            let tells_more = takes_listing || tells_more(&record.fact, &known);
-            let is_authority = is_correction && (sighting.first || known.by >= Match::Position);
+            let tells_more = takes_listing || tells_more(&record.fact, &known, occurrence);
+            let is_authority = is_correction && (sighting.first || known.by >= Match::Text);
             if is_authority {
                 Some(Rewrite::Correct)
             } else {
                 tells_more.then_some(Rewrite::Refresh)
             }
         } else if self
-            .replaces(store, reading, &record, &known, is_correction)
+            .replaces(store, reading, &record, &known, occurrence)
             .await?
         {
             Some(if is_correction {
@@ -65,20 +74,30 @@ impl Ledger {
         reading: &mut Reading,
         record: &mut Prepared,
         known: &Known,
-        is_correction: bool,
+        occurrence: Occurrence,
     ) -> Result<bool> {
-        let old = &known.fact;
-        let takes_listing = match (record.fact.has(Traits::HAS_ITEM), old.has(Traits::HAS_ITEM)) {
+        let (new, old) = (&record.fact, &known.fact);
+        let is_correction = occurrence == Occurrence::Correction;
+        let likeness = Likeness::of(new, old);
+        let is_elsewhere = likeness.place == Some(false);
+        let is_variant = is_elsewhere
+            && !is_correction
+            && known.by == Match::Id
+            && (new.traits & old.traits).contains(Traits::ITEM_HAS_ID);
+        let takes_listing = match (new.has(Traits::HAS_ITEM), old.has(Traits::HAS_ITEM)) {
             (true, true) => {
-                is_correction || old.has(Traits::FORMAT_1) || known.by >= Match::Position
+                let knows_better = (new.traits - old.traits).contains(Traits::ITEM_HAS_ID)
+                    || (old.site == 0 && new.site != 0);
+                let was_moved = is_elsewhere
+                    && (occurrence == Occurrence::Revision || known.by == Match::Position);
+                !is_variant
+                    && (is_correction || old.has(Traits::FORMAT_1) || knows_better || was_moved)
             }
             (true, false) => true,
             (false, true) => is_correction,
             // A label folder is no place for a scraped review to be grouped by.
             (false, false) => old.has(Traits::TEACHING) && !reading.labelled,
         };
-        let likeness = Likeness::of(&record.fact, old);
-        let is_variant = !takes_listing && likeness.place == Some(false);
         if takes_listing || is_variant {
             self.list(store, reading, record).await?;
         }
@@ -101,8 +120,13 @@ impl Ledger {
         reading: &Reading,
         record: &Prepared,
         known: &Known,
-        is_correction: bool,
+        occurrence: Occurrence,
     ) -> Result<bool> {
+        let is_correction = occurrence == Occurrence::Correction;
+        // A label file says what a scraped review is, not what it says.
+        if reading.labelled && !known.fact.has(Traits::TEACHING) && !is_correction {
+            return Ok(false);
+        }
         let wholeness = wholeness(&record.fact).cmp(&wholeness(&known.fact));
         if known.by == Match::Completion || (wholeness != Ordering::Equal && !is_correction) {
             return Ok(wholeness == Ordering::Greater || known.by == Match::Completion);
@@ -118,7 +142,11 @@ impl Ledger {
             return Ok(newest_other.is_none() || (is_newest && wholeness != Ordering::Less));
         }
         let offered = &record.review;
-        if is_only_part(offered, &stored) {
+        // A copy of an old scrape has a new date.
+        if occurrence == Occurrence::Repeat
+            && (is_only_part(offered, &stored)
+                || store.is_earlier_form(known.review, offered).await?)
+        {
             return Ok(false);
         }
         if !is_newest {
@@ -197,7 +225,7 @@ fn says_otherwise(new: &Fact, old: &Fact, is_correction: bool) -> bool {
     text_differs || differs(new.rating.0, old.rating.0) || differs(new.title, old.title)
 }
 
-fn tells_more(new: &Fact, known: &Known) -> bool {
+fn tells_more(new: &Fact, known: &Known, occurrence: Occurrence) -> bool {
     let old = &known.fact;
     let fields = Traits::DATED
         | Traits::AUTHOR_HAS_ID
@@ -205,8 +233,10 @@ fn tells_more(new: &Fact, known: &Known) -> bool {
         | Traits::VERIFIED
         | Traits::UNVERIFIED;
     let fills = |new: u64, old: u64| new != 0 && old == 0;
-    let was_edited = known.by == Match::Position && Likeness::of(new, old).differences() > 0;
-    was_edited
+    let is_revised = occurrence == Occurrence::Revision || known.by == Match::Position;
+    let is_renamed = new.author != 0 && new.name != old.name && !new.has(Traits::MASKED);
+    (is_revised && Likeness::of(new, old).differences() > 0)
+        || (is_renamed && (is_revised || known.by == Match::Id))
         || old.has(Traits::FORMAT_1)
         || (new.traits - old.traits).intersects(fields)
         || fills(new.author, old.author)
@@ -266,7 +296,14 @@ fn inherit(new: &mut Fact, old: &Fact) {
             old.traits,
         );
     }
-    if new.author == 0 || (old.has(Traits::AUTHOR_HAS_ID) && !new.has(Traits::AUTHOR_HAS_ID)) {
+    let lacks_site = new.site == 0 && old.site != 0;
+    if lacks_site {
+        new.site = old.site;
+    }
+    if new.author == 0
+        || lacks_site
+        || (old.has(Traits::AUTHOR_HAS_ID) && !new.has(Traits::AUTHOR_HAS_ID))
+    {
         new.author = old.author;
         new.name = old.name;
         new.initials = old.initials;
@@ -296,5 +333,6 @@ fn inherit(new: &mut Fact, old: &Fact) {
     }
     if new.id_key == 0 {
         new.id_key = old.id_key;
+        new.traits.copy(Traits::UNIQUE_ID, old.traits);
     }
 }

@@ -9,7 +9,9 @@ use crate::store::{Location, Result, Sighting, Source, Store};
 
 /// Files that share reviews with one are found through so many of its reviews.
 const PROBES: u64 = 50;
-/// Under the same name, a file that keeps this share of the old one's reviews, and consists of them
+/// A file saved over another, and made of its reviews by this share, is that file edited.
+const MADE_OF_WHEN_SAVED_OVER: f32 = 0.5;
+/// Under the same name elsewhere, a file that keeps this share of the old one's reviews, and consists of them
 /// by this share, is the old one with rows taken out or put in.
 const KEPT_UNDER_SAME_NAME: f32 = 0.5;
 const MADE_OF_UNDER_SAME_NAME: f32 = 0.8;
@@ -48,6 +50,10 @@ fn succeeds(new: &Holder, old: &Holder, folder: &DataFolder) -> bool {
     let shared = new.reviews.intersection_len(old.reviews) as f32;
     let kept = shared / old.reviews.len() as f32;
     let made_of = shared / new.reviews.len() as f32;
+    let was_saved_over = new.source.path == old.source.path && old.source.archived.is_none();
+    if was_saved_over && made_of >= MADE_OF_WHEN_SAVED_OVER {
+        return true;
+    }
     if new.source.path.file_name() != old.source.path.file_name() {
         return new.source.labelled && kept.min(made_of) >= UNDER_OTHER_NAME;
     }

@@ -47,6 +47,8 @@ bitflags::bitflags! {
         /// Seen only in the label folders.
         const TEACHING = 1 << 21;
         const AUTHOR_HAS_ID = 1 << 22;
+        /// The site's id for the review is long enough to be unique there, or is its URL.
+        const UNIQUE_ID = 1 << 24;
         /// No file gives it any more, so only a ruling can keep it in the views.
         const UNHELD = 1 << 23;
 

@@ -10,8 +10,18 @@ const MIN_SHARED_PAIRS: usize = 10;
 const FORM_BOXES: usize = 4;
 const EMPTY_BOXES: [char; 7] = ['☐', '□', '⬜', '🔲', '◻', '○', '⚪'];
 
-/// The distinct pairs of neighbouring words in a text, in order of hash.
-pub struct WordPairs(Vec<u64>);
+/// A site's disclaimer, or a reviewer's disclosure, is a block of at most so many words, beside at
+/// least so many of the reviewer's own.
+const MAX_BOILERPLATE_WORDS: usize = 35;
+const MIN_OWN_WORDS: usize = 4;
+
+/// A text as it is compared.
+#[derive(Default)]
+pub struct WordPairs {
+    words: Vec<u64>,
+    /// Each pair of neighbouring words once, in order of hash.
+    pairs: Vec<u64>,
+}
 
 impl WordPairs {
     pub fn of(text: &str) -> Self {
@@ -21,7 +31,7 @@ impl WordPairs {
             text.matches(EMPTY_BOXES).count()
         };
         if drawn_boxes + text.matches("[ ]").count() >= FORM_BOXES {
-            return Self(Vec::new());
+            return Self::default();
         }
         let words = words(&text.to_lowercase());
         let mut pairs: Vec<u64> = words
@@ -30,14 +40,37 @@ impl WordPairs {
             .collect();
         pairs.sort_unstable();
         pairs.dedup();
-        Self(pairs)
+        Self { words, pairs }
     }
 
     pub fn is_copy_of(&self, other: &Self) -> bool {
-        let in_other = |pair: &&u64| other.0.binary_search(pair).is_ok();
-        let shared = self.0.iter().filter(in_other).count();
-        let either = self.0.len() + other.0.len() - shared;
-        shared >= MIN_SHARED_PAIRS && shared as f32 >= MIN_SHARE * either as f32
+        let in_other = |pair: &&u64| other.pairs.binary_search(pair).is_ok();
+        let shared = self.pairs.iter().filter(in_other).count();
+        let either = self.pairs.len() + other.pairs.len() - shared;
+        shared >= MIN_SHARED_PAIRS
+            && shared as f32 >= MIN_SHARE * either as f32
+            && !self.shares_only_boilerplate(other, shared)
+    }
+
+    /// Whether all that two texts share is a short block at one end, and the rest of each is its own.
+    fn shares_only_boilerplate(&self, other: &Self, shared_pairs: usize) -> bool {
+        let opening = self
+            .words
+            .iter()
+            .zip(&other.words)
+            .take_while(|(a, b)| a == b)
+            .count();
+        let ending = self
+            .words
+            .iter()
+            .rev()
+            .zip(other.words.iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let block = opening.max(ending);
+        let own = self.words.len().min(other.words.len()) - block;
+        let shared_beyond = (shared_pairs + 1).saturating_sub(block);
+        block <= MAX_BOILERPLATE_WORDS && own >= MIN_OWN_WORDS && shared_beyond * 3 <= own
     }
 }
 
@@ -79,6 +112,21 @@ mod tests {
         ));
         let chinese = "房间很干净，前台的服务也很热情，离地铁站只有五分钟的路程，下次还会再来。";
         assert!(are_copies(chinese, &chinese.replace("五", "十")));
+    }
+
+    #[test]
+    fn a_disclosure_beside_words_of_ones_own_is_no_copy() {
+        let disclosure = "I received this product for free in exchange for my honest and unbiased review, \
+                          and all opinions here are my own.";
+        let with = |own: &str| format!("{own} {disclosure}");
+        assert!(!are_copies(
+            &with("The lid fits rather well."),
+            &with("Too small for our kitchen.")
+        ));
+        assert!(are_copies(
+            &with("The lid fits rather well."),
+            &with("The lid fits really well.")
+        ));
     }
 
     #[test]

@@ -142,6 +142,28 @@ impl Store {
         self.write(note, |row| row.bind(review.0).bind(now())).await
     }
 
+    pub async fn is_earlier_form(&mut self, review: ReviewId, form: &Review) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM earlier_forms WHERE review = ? AND (rating, title, text) IS (?, ?, ?))";
+        let query = sqlx::query_scalar(sql)
+            .bind(review.0)
+            .bind(form.rating)
+            .bind(&form.title)
+            .bind(&form.text);
+        Ok(query.fetch_one(self.db().await?).await?)
+    }
+
+    pub async fn earlier_texts(&mut self, reviews: &[ReviewId]) -> Result<Vec<(ReviewId, String)>> {
+        let sql = "SELECT review, text FROM earlier_forms WHERE review IN (SELECT value FROM json_each(?)) AND text NOT NULL";
+        let rows: Vec<(u32, String)> = sqlx::query_as(sql)
+            .bind(to_json(&reviews))
+            .fetch_all(self.db().await?)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(review, text)| (ReviewId(review), text))
+            .collect())
+    }
+
     pub async fn set_removed(&mut self, reviews: &[ReviewId], removed: bool) -> Result<()> {
         let statement = Rows::new("INSERT INTO notices (review, removed)")
             .then("ON CONFLICT (review) DO UPDATE SET removed = excluded.removed");

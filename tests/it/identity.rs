@@ -187,3 +187,117 @@ fn look_alikes_that_are_innocent_raise_no_accusing_signal() {
         assert_eq!(site.value(accusing), "", "{file:?}");
     }
 }
+
+/// Thirty reviews of one inn, as `columns` makes them from a number, an author and a text.
+fn thirty(seed: u64, header: &str, columns: impl Fn(usize, String, String) -> String) -> String {
+    let mut writer = Writer::new(seed);
+    let rows = (0..30).map(|n| columns(n, format!("guest_{seed}_{n}"), writer.text(false)) + "\n");
+    format!("{header}\n{}", rows.collect::<String>())
+}
+
+const COUNTS: &str = "SELECT count(*), count(edited), count(DISTINCT item_id) FROM results";
+
+#[test]
+fn ids_that_number_the_rows_of_each_page_merge_nothing() {
+    let site = Site::new();
+    for page in [1, 2] {
+        let rows = thirty(page, "review_id,site,hotel,date,text", |n, _, text| {
+            format!("R{n:03},a.com,Inn,2024-01-02,{text}")
+        });
+        read(&site, &format!("{page}.csv"), &rows);
+    }
+    assert_eq!(site.value(COUNTS), "60|0|1");
+}
+
+#[test]
+fn a_rescrape_is_recognised_when_a_field_is_added_respelt_renumbered_or_drifts() {
+    let header = "review_id,hotel,author,date,text";
+    let again = [
+        thirty(1, "site,place_id,hotel,author,date,text", |_, by, text| {
+            format!("a.com,p1001,Harbour Inn,{by},2024-01-02,{text}")
+        }),
+        thirty(1, "hotel,author,date,text", |_, by, text| {
+            format!("HARBOUR INN,{by},2024-01-02,{text}")
+        }),
+        thirty(1, header, |n, by, text| {
+            format!("R{:03},Harbour Inn,{by},2024-01-02,{text}", n + 3)
+        }),
+        thirty(1, "hotel,author,date,text", |_, by, text| {
+            format!("Harbour Inn,{by},2024-01-09,{text}")
+        }),
+        thirty(1, "author,text", |_, by, text| format!("{by},{text}")),
+    ];
+    for again in again {
+        let site = Site::new();
+        read(
+            &site,
+            "a.csv",
+            &thirty(1, header, |n, by, text| {
+                format!("R{n:03},Harbour Inn,{by},2024-01-02,{text}")
+            }),
+        );
+        read(&site, "b.csv", &again);
+        assert_eq!(site.value(COUNTS), "30|0|1", "{}", &again[..120]);
+    }
+}
+
+#[test]
+fn a_mistyped_item_merges_no_businesses() {
+    let site = Site::new();
+    let rows = thirty(1, "review_id,hotel,author,text", |n, by, text| {
+        format!("Zq{n}xK7wPa9,Hotel {},{by},{text}", n % 3)
+    });
+    read(&site, "a.csv", &rows);
+    site.configure("[[files]]\npath = 'b.csv'\nitem = 'Oops'");
+    read(&site, "b.csv", &rows);
+    assert_eq!(site.value(COUNTS), "30|0|3");
+}
+
+#[test]
+fn another_scrape_under_the_same_name_takes_over_no_review() {
+    let (site, spam) = (Site::new(), Writer::new(9).text(false));
+    for (seed, hotel) in [(1, "Inn"), (2, "Lodge")] {
+        let row = |n, by, text| match n {
+            0 => format!("{hotel},spammer_1,2024-01-02,{spam}"),
+            _ => format!("{hotel},{by},2024-01-02,{text}"),
+        };
+        read(&site, "a.csv", &thirty(seed, "hotel,author,date,text", row));
+    }
+    assert_eq!(site.value(COUNTS), "60|0|2");
+}
+
+#[test]
+fn a_field_corrected_in_its_file_is_corrected_and_a_copy_of_the_old_file_undoes_no_edit() {
+    let site = Site::new();
+    let old = thirty(1, "review_id,hotel,author,date,text", |n, by, text| {
+        format!("R{n:03},Inn,{by},2024-01-02,{text}")
+    });
+    read(&site, "a.csv", &old);
+    let new = old
+        .replace("guest_1_4,2024-01-02,The", "guest_1_4,2024-01-02,No")
+        .replace("guest_1_5,2024-01-02", "guest_1_5,2024-03-04");
+    read(&site, "a.csv", &new.replace("guest_1_6,", "renamed_6,"));
+    assert_eq!(
+        site.value("SELECT author FROM results WHERE id = 7"),
+        "renamed_6"
+    );
+    read(&site, "copy.csv", &old);
+    assert_eq!(
+        site.value("SELECT substr(text, 1, 2) FROM results WHERE edited NOT NULL"),
+        "No"
+    );
+    assert_eq!(
+        site.value("SELECT posted FROM results WHERE id = 6"),
+        "2024-03-04"
+    );
+    site.ok(&["forget", "--author", "guest_1_4"]);
+    read(
+        &site,
+        "no-ids.csv",
+        &thirty(1, "author,text", |_, by, text| format!("{by},{text}")),
+    );
+    assert_eq!(
+        site.value("SELECT count(*) FROM results WHERE author = 'guest_1_4'"),
+        "0"
+    );
+}

@@ -123,6 +123,15 @@ fn a_whole_rescrape_shows_removals_and_a_partial_one_does_not() {
 }
 
 #[test]
+fn an_attack_that_the_site_takes_down_shows_as_removed() {
+    let site = Site::new();
+    let rows = history()[30..90].concat();
+    scrape(&site, 1, &(rows.clone() + &attack(0..15)));
+    scrape(&site, 2, &rows);
+    assert_eq!(site.value("SELECT count(removed) FROM results"), "15");
+}
+
+#[test]
 fn a_failed_file_is_an_event_and_a_rescore_is_only_one() {
     let (site, mut writer) = (Site::new(), Writer::new(1));
     site.configure("model.builtin = false");

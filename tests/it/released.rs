@@ -89,6 +89,18 @@ fn after_an_upgrade_a_rescrape_is_recognised_and_tells_apart_items_that_share_a_
 }
 
 #[test]
+fn after_an_upgrade_another_authors_copy_is_a_new_review() {
+    let site = taught_in_format_1();
+    let text = site.value("SELECT text FROM results WHERE id = 130");
+    let byline = site.value("SELECT item || ',copier_1,' || posted FROM results WHERE id = 130");
+    site.drop(
+        "copy.csv",
+        format!("hotel,author,date,text\n{byline},{text}\n"),
+    );
+    assert!(site.once().contains("copy.csv: 1 added"));
+}
+
+#[test]
 fn a_command_that_only_reads_upgrades_the_database_first() {
     let site = taught_in_format_1();
     assert_eq!(

@@ -254,7 +254,12 @@ impl<'a> Timeline<'a> {
         let seasonal = Self::seasons(&window).map(|season| {
             // Some of a season's reviews are as bunched as this window's may be.
             let bunched = f64::from(days).max(season.len() as f64 / 4.0);
-            pace_then(season) * bunched
+            // Customers come by the season, but anger alone does not: two attacks are no season.
+            if self.side == Side::Boost {
+                pace_then(season) * bunched
+            } else {
+                0.0
+            }
         });
         let expected = (pace * f64::from(days) + rush)
             .max(pace * covered)
