@@ -8,6 +8,10 @@ const NEARLY_ALL: f32 = 0.85;
 /// And at least so many, or it says too little.
 const MIN_HELD: usize = 4;
 
+fn is_flagged(member: &Member) -> bool {
+    member.verdict >= Verdict::Suspicious as u8
+}
+
 /// The members that a scrape should have held and did not. `in_scrape` says which it held.
 pub fn missing(members: &[Member], in_scrape: impl Fn(ReviewId) -> bool) -> Vec<ReviewId> {
     let (held, absent): (Vec<&Member>, Vec<&Member>) =
@@ -28,12 +32,13 @@ pub fn missing(members: &[Member], in_scrape: impl Fn(ReviewId) -> bool) -> Vec<
     let missing: Vec<&Member> = absent
         .into_iter()
         .filter(|member| !member.traits.intersects(Traits::TEACHING | Traits::REMOVED))
-        .filter(|member| in_period(member) && (holds_bare_ratings || member.has(Traits::HAS_TEXT)))
+        .filter(|member| {
+            in_period(member)
+                && (holds_bare_ratings || member.has(Traits::HAS_TEXT) || is_flagged(member))
+        })
         .collect();
     // Sites take down flagged reviews by the dozen, and that makes no scrape partial.
-    let unexplained = missing
-        .iter()
-        .filter(|member| member.verdict < Verdict::Suspicious as u8);
+    let unexplained = missing.iter().filter(|member| !is_flagged(member));
     let others = held.len() + unexplained.count().saturating_sub(1);
     let is_whole = held.len() >= MIN_HELD && held.len() as f32 >= NEARLY_ALL * others as f32;
     missing

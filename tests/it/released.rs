@@ -91,8 +91,8 @@ fn after_an_upgrade_a_rescrape_is_recognised_and_tells_apart_items_that_share_a_
 #[test]
 fn after_an_upgrade_another_authors_copy_is_a_new_review() {
     let site = taught_in_format_1();
-    let text = site.value("SELECT text FROM results WHERE id = 130");
-    let byline = site.value("SELECT item || ',copier_1,' || posted FROM results WHERE id = 130");
+    let text = site.value("SELECT text FROM results WHERE id = 131");
+    let byline = site.value("SELECT item || ',copier_1,' || posted FROM results WHERE id = 131");
     site.drop(
         "copy.csv",
         format!("hotel,author,date,text\n{byline},{text}\n"),

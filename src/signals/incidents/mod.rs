@@ -14,8 +14,10 @@ use super::{Figures, Member, Side, Traits, tails};
 use crate::review::Posted;
 use timeline::{Baseline, MARKS, Timeline};
 
-/// In days. The longest find slow campaigns, which only shared marks can show.
+/// In days.
 const WINDOWS: [i32; 7] = [1, 3, 7, 14, 30, 60, 120];
+/// Over longer than this an item's pace may truly change, so shared marks must give half the surprise.
+const LONGEST_BY_PACE: i32 = 30;
 const MIN_REVIEWS: usize = 4;
 /// On YelpNYC without its filtered reviews, about one business in a hundred passes this.
 const MIN_SURPRISE: f64 = 16.0;
@@ -110,7 +112,11 @@ impl Window {
         if at_most + from_marks < MIN_SURPRISE {
             return None;
         }
-        let surprise = tails::negative_binomial(count, baseline.expected, size) + from_marks;
+        let mut from_pace = tails::negative_binomial(count, baseline.expected, size);
+        if days > LONGEST_BY_PACE {
+            from_pace = from_pace.min(MIN_SURPRISE / 2.0);
+        }
+        let surprise = from_pace + from_marks;
         (surprise >= MIN_SURPRISE).then_some(Self {
             reviews,
             days,

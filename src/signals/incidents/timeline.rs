@@ -249,7 +249,8 @@ impl<'a> Timeline<'a> {
         let rush = others_beyond_chance.max(0.0) * alike_for_each;
         let pace = (alike_around + 1.0) / days_around;
         let covered = f64::from(self.days_covered(reviews, days, earlier));
-        let pace_then = |days: Range<i32>| self.unusual_pace(&days, pace);
+        let pace_then =
+            |days: Range<i32>| self.unusual_pace(&(days.start..days.end.min(history.end)), pace);
         let lasting = Self::lasting_periods(&window).map(pace_then);
         let seasonal = Self::seasons(&window).map(|season| {
             // Some of a season's reviews are as bunched as this window's may be.
@@ -288,7 +289,7 @@ impl<'a> Timeline<'a> {
         let expected = usual * days.len() as f64;
         let is_unusual = count >= expected + UNUSUAL_DEVIATIONS * (expected + 1.0).sqrt();
         if is_unusual {
-            count / days.len() as f64
+            count / days.len().max(SEASON_SLACK as usize) as f64
         } else {
             0.0
         }
