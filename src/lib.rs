@@ -11,6 +11,7 @@ pub mod ingest;
 pub mod learn;
 pub mod ledger;
 pub mod model;
+mod partition;
 pub mod report;
 pub mod retrain;
 pub mod review;

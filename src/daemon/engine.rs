@@ -350,6 +350,7 @@ impl Engine {
             current: workspace.models(),
             settings: self.setup.settings.clone(),
             saw: workspace.tally,
+            is_routine: workspace.is_retrain_routine() && !self.waiters.any_wants_training(),
         };
         self.trainer
             .start(run, self.folder.database(), self.sender.clone())?;

@@ -106,6 +106,12 @@ impl Waiters {
             .any(|waiter| Waiter::reads_inbox(&waiter.request))
     }
 
+    pub fn any_wants_training(&self) -> bool {
+        self.0
+            .iter()
+            .any(|waiter| matches!(waiter.request, Request::Train))
+    }
+
     pub fn unapplied(&mut self) -> impl Iterator<Item = &mut Waiter> {
         self.0
             .iter_mut()

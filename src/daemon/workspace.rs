@@ -117,6 +117,12 @@ impl Workspace {
             .wait(&self.tally, &self.figures, &settings.retrain)
     }
 
+    /// Whether nothing but more reviews has come since the last retrain.
+    pub fn is_retrain_routine(&self) -> bool {
+        self.tally.labels_changed_since(&self.last_run.saw) == 0
+            && self.figures.kinds_adrift().count() == 0
+    }
+
     pub async fn scan(
         &mut self,
         store: &mut Store,

@@ -10,7 +10,7 @@ use crate::work::contained;
 const BATCH_RECORDS: usize = 800;
 const BATCH_BYTES: usize = 1 << 20;
 /// Batches in flight for each file. With their size, this bounds memory.
-pub const QUEUE: usize = 12;
+pub const QUEUE: usize = 24;
 
 /// A batch's result, which may still be being worked out.
 pub type Pending<T> = oneshot::Receiver<T>;

@@ -84,7 +84,7 @@ pub struct ReaderThread {
 
 impl ReaderThread {
     pub fn start(jobs: Vec<Job>, models: watch::Receiver<Arc<Edition>>) -> std::io::Result<Self> {
-        let (sender, events) = mpsc::channel(if jobs.len() > 1 { 4 * QUEUE } else { QUEUE });
+        let (sender, events) = mpsc::channel(if jobs.len() > 1 { 2 * QUEUE } else { QUEUE });
         let read_all = move || {
             jobs.iter()
                 .try_for_each(|job| sender.blocking_send(read(job, &models, &sender)).ok())

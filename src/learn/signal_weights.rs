@@ -17,6 +17,8 @@ const MAX_IMBALANCE: f32 = 0.25;
 /// The weights in use may have been fitted to these very reviews, which flatters their AUC by about
 /// this much.
 const TOLERANCE: f32 = 0.01;
+/// A few copies among the genuine reviews must not set the mean of them all.
+const OUTLYING_LOG_ODDS: f32 = 3.0;
 
 /// Where each kind of weight lies in the flat list that is fitted. The signals come first.
 const FIELDS: usize = Signal::COUNT;
@@ -124,6 +126,31 @@ impl<'a> Problem<'a> {
         logistic::fit(&observations, &flat(prior), &pulls)
     }
 
+    /// The fields and the intercept stand in for each other in the fit. This moves the commonest field
+    /// so that the signals' odds average one over the genuine reviews, as a likelihood ratio's must.
+    fn centre(&self, fitted: &mut [f32]) {
+        let genuine = || self.reviews.iter().filter(|review| !review.fake);
+        let odds = genuine().map(|review| {
+            let signals = self
+                .observe(review)
+                .inputs
+                .into_iter()
+                .filter(|&(at, _)| at < WORDS);
+            signals
+                .map(|(at, input)| fitted[at] * input)
+                .sum::<f32>()
+                .min(OUTLYING_LOG_ODDS)
+                .exp()
+        });
+        let mean = odds.sum::<f32>() / self.class_sizes[0] as f32;
+        let learnt = (0..Field::COUNT).filter(|field| self.learnable[FIELDS + field]);
+        if let Some(field) =
+            learnt.max_by_key(|&field| genuine().filter(|review| review.fields[field]).count())
+        {
+            fitted[FIELDS + field] -= mean.ln();
+        }
+    }
+
     /// Out of fold.
     fn measure(&self, prior: &SignalWeights, pull: f32) -> Option<Figures> {
         let fits: Vec<Vec<f32>> = (0..FOLDS)
@@ -159,7 +186,8 @@ pub fn learn(reviews: &[Labelled], current: &SignalWeights) -> Option<(SignalWei
     if learnt.loss >= by_default.loss || learnt.auc < by_default.auc.max(now.auc) - TOLERANCE {
         return None;
     }
-    let fitted = problem.fit(None, &defaults, PULL);
+    let mut fitted = problem.fit(None, &defaults, PULL);
+    problem.centre(&mut fitted);
     let weights = SignalWeights {
         signals: std::array::from_fn(|signal| fitted[signal]),
         fields: std::array::from_fn(|field| fitted[FIELDS + field]),

@@ -3,13 +3,10 @@
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
-use super::Ledger;
 use super::identity::{earlier_form_tombstone, tombstones};
+use super::{FactPages, Ledger};
 use crate::signals::Fact;
 use crate::store::{Byline, Result, Sighting, Source, Store};
-
-/// So many reviews' pages of facts fit in the cache, however far apart they are.
-const CHUNK: usize = 1000;
 
 /// Each part that is set narrows the reviews.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,7 +85,7 @@ impl Ledger {
     /// Deletes reviews, and refuses them from now on. Their verdicts go when the backlog is settled.
     pub async fn erase(&mut self, store: &mut Store, reviews: &RoaringBitmap) -> Result<()> {
         self.has_tombstones = true;
-        for reviews in crate::work::in_chunks_of(CHUNK, reviews) {
+        for reviews in FactPages::in_loadable_chunks(reviews) {
             self.facts().load(store, reviews.iter().copied()).await?;
             let mut keys = Vec::new();
             let mut facts = Vec::new();

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use roaring::RoaringBitmap;
 
 use crate::review::ReviewId;
 use crate::signals::Fact;
@@ -36,6 +37,11 @@ impl FactPages {
             changed: BTreeSet::new(),
             count: store.last_review().await?,
         })
+    }
+
+    /// Ascending chunks whose pages fit in the cache, however far apart their reviews are.
+    pub fn in_loadable_chunks(reviews: &RoaringBitmap) -> impl Iterator<Item = Vec<ReviewId>> {
+        crate::work::in_chunks_of(PAGES_CACHED, reviews)
     }
 
     /// The highest review id given out.

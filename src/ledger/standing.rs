@@ -3,13 +3,10 @@
 
 use roaring::RoaringBitmap;
 
-use super::Ledger;
+use super::{FactPages, Ledger};
 use crate::review::{Label, ReviewId};
 use crate::signals::Traits;
 use crate::store::{Claim, Location, Result, Store};
-
-/// So many reviews' pages of facts fit in the cache, however far apart they are.
-const CHUNK: usize = 1000;
 
 /// A ruling outranks the label folders. Files that are there, or in the archive, must agree. Failing
 /// those, the newest file that has gone still speaks, unless it was moved or edited into another.
@@ -47,7 +44,7 @@ impl Ledger {
         reviews: &RoaringBitmap,
     ) -> Result<()> {
         let doubted = &self.backlog.unsure & reviews;
-        for reviews in crate::work::in_chunks_of(CHUNK, &doubted) {
+        for reviews in FactPages::in_loadable_chunks(&doubted) {
             self.resolve(store, &reviews).await?;
             self.make_room(store).await?;
         }

@@ -1,6 +1,7 @@
 //! Keeps the model current: when to retrain, the run itself, and rescoring with its result.
 
 mod edition;
+mod gain;
 mod rescore;
 mod run;
 mod sample;

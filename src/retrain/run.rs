@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use super::sample::Chosen;
-use super::{Edition, LastRun, Sample};
+use super::{Edition, LastRun, Sample, gain};
 use crate::learn::signal_weights::{self, Labelled};
 use crate::learn::{self, Decision, Document, MIN_CLASS, Retrained, Role};
 use crate::model::{FakeKind, HeldOut, Model, Scorer, builtin};
 use crate::review::Label;
 use crate::settings::Settings;
-use crate::signals::{Field, Member, Part, SignalWeights, Tally, Traits, words_log_odds};
+use crate::signals::{Field, Member, Part, SignalWeights, Tally, Traits, ratio, words_log_odds};
 use crate::store::{Key, NewRun, Result, RunState, Store, Weighed};
 use crate::work::{contained, with_analyzer};
 
@@ -26,6 +26,8 @@ pub struct Run {
     pub current: Arc<Edition>,
     pub settings: Settings,
     pub saw: Tally,
+    /// No one asked for it, and only unlabelled reviews made it due.
+    pub is_routine: bool,
 }
 
 struct Material {
@@ -108,7 +110,7 @@ impl Run {
             &options,
             verdict,
         );
-        let (state, mut reason, model) = match outcome {
+        let (mut state, mut reason, mut model) = match outcome {
             Ok(Retrained {
                 decision,
                 reason,
@@ -119,12 +121,23 @@ impl Run {
             },
             Err(error) => (RunState::Failed, error.to_string(), None),
         };
-        let promoted = model
+        let mut promoted = model
             .clone()
             .filter(|_| state == RunState::Active)
             .map(|model| Scorer::new(Some(model), builtin, verdict));
-        let learnt =
-            self.signal_weights(material, promoted.as_ref().unwrap_or(&self.current.scorer));
+        let current = &self.current;
+        let changes_little = |new: &mut Scorer| {
+            gain::model_changes_little(&current.scorer, new, &material.documents)
+        };
+        if self.is_routine && promoted.take_if(changes_little).is_some() {
+            state = RunState::HeldBack;
+            reason = "it is so like the model in use that rescoring is not worth it".into();
+            model = None;
+        }
+        let learnt = self.signal_weights(material, promoted.as_ref().unwrap_or(&current.scorer));
+        let learnt = learnt.filter(|(new, _)| {
+            !self.is_routine || !gain::weights_change_little(&current.figures.weights, new)
+        });
         if let Some((_, why)) = &learnt {
             reason = format!("{reason}; {why}");
         }
@@ -176,7 +189,7 @@ fn words_evidence(scorer: &Scorer, chosen: &Chosen, text: &str) -> f32 {
         .filter(|&kind| kind != FakeKind::Paid || is_lodging);
     let odds = kinds.filter_map(|kind| {
         let share = scorer.shares()[kind as usize];
-        Some(share / (1.0 - share) * opinion.evidence[kind as usize]?.log_ratio.exp())
+        Some(share / (1.0 - share) * ratio(kind, opinion.evidence[kind as usize]?.log_ratio))
     });
     words_log_odds(odds.sum())
 }

@@ -1,12 +1,12 @@
 //! The stage for copies: links look-alike texts in the buckets that changed, confirms new links
 //! against the texts, and looks again at each family that gained or lost one.
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use super::{Round, ids};
 use crate::index::{Batch, Changes, Sorter};
+use crate::partition::Partition;
 use crate::review::ReviewId;
 use crate::signals::bands::{self, Filed, Link};
 use crate::signals::copies::{self, Relative};
@@ -53,32 +53,13 @@ fn link_changes(batch: &Batch<Filed>, refiled: &RoaringBitmap) -> LinkChanges {
 }
 
 /// The connected groups of `reviews`, which are in order, as positions among them.
-fn families(reviews: &[ReviewId], pairs: &[[ReviewId; 2]]) -> Vec<Vec<usize>> {
-    fn root(parents: &mut [usize], mut at: usize) -> usize {
-        while parents[at] != at {
-            parents[at] = parents[parents[at]];
-            at = parents[at];
-        }
-        at
-    }
-    let mut parents: Vec<usize> = (0..reviews.len()).collect();
+fn families(reviews: &[ReviewId], pairs: &[[ReviewId; 2]]) -> Vec<Vec<u32>> {
+    let mut partition = Partition::new(reviews.len());
     for pair in pairs {
-        let [a, b] = pair.map(|review| {
-            root(
-                &mut parents,
-                reviews.partition_point(|&other| other < review),
-            )
-        });
-        parents[a] = b;
+        let [a, b] = pair.map(|review| reviews.partition_point(|&other| other < review) as u32);
+        partition.join(a, b);
     }
-    let mut families: HashMap<usize, Vec<usize>> = HashMap::default();
-    for at in 0..reviews.len() {
-        families.entry(root(&mut parents, at)).or_default().push(at);
-    }
-    families
-        .into_values()
-        .filter(|family| family.len() > 1)
-        .collect()
+    partition.groups()
 }
 
 /// Each once, in order.
@@ -188,14 +169,14 @@ impl Round<'_> {
         let mut findings = Vec::new();
         let mut campaigns = vec![ReviewId::default(); reviews.len()];
         for family in families(&reviews, &pairs) {
-            let relative = |&at: &usize| Relative {
-                review: reviews[at],
-                fact: facts[at],
+            let relative = |&at: &u32| Relative {
+                review: reviews[at as usize],
+                fact: facts[at as usize],
             };
             let found = copies::assess(&mut family.iter().map(relative).collect::<Vec<_>>());
             family
                 .iter()
-                .for_each(|&at| campaigns[at] = found.campaign.unwrap_or_default());
+                .for_each(|&at| campaigns[at as usize] = found.campaign.unwrap_or_default());
             findings.extend(found.findings);
         }
         findings.sort_unstable();

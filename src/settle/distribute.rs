@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use roaring::RoaringBitmap;
 
-use super::Round;
+use super::{ItemWork, Round};
 use crate::index::Changes;
 use crate::review::ReviewId;
 use crate::signals::authors::{self, Post};
 use crate::signals::bands::{Filed, filings};
-use crate::signals::{Fact, Member, Part, SignalSet, Traits};
+use crate::signals::{Fact, Member, Part, SignalSet, Tally, Traits};
 use crate::store::{Index, Result};
 use crate::work::in_chunks;
 
@@ -17,6 +17,9 @@ pub(super) struct Sent {
     pub posts: Changes<Post>,
     /// The reviews that were filed before, and whose copies must be looked at again.
     pub refiled: RoaringBitmap,
+    /// What the tally is about to be, as far as new reviews go.
+    pub forecast: Tally,
+    calibrated_up_to: u32,
 }
 
 impl Sent {
@@ -48,7 +51,9 @@ impl Sent {
         if let Some(post) = Post::of(review, fact) {
             self.posts.put(post)?;
         }
-        Ok(members.put(Member::of(review, fact, Part::Whole))?)
+        let member = Member::of(review, fact, Part::Whole);
+        self.forecast.add(&[member], self.calibrated_up_to);
+        Ok(members.put(member)?)
     }
 }
 
@@ -58,12 +63,15 @@ impl Round<'_> {
         &mut self,
         reviews: &RoaringBitmap,
         unfiled: &RoaringBitmap,
-        members: &mut Changes<Member>,
+        work: &mut ItemWork,
     ) -> Result<Sent> {
+        let members = &mut work.members;
         let mut sent = Sent {
             bands: Changes::new(self.folder, u32::MAX),
             posts: Changes::new(self.folder, u32::MAX),
             refiled: RoaringBitmap::new(),
+            forecast: work.tally,
+            calibrated_up_to: work.figures.calibrated_up_to,
         };
         if self.is_most(unfiled.len()) {
             self.store.set_aside(Index::VerdictsByListing).await?;

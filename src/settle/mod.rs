@@ -106,9 +106,11 @@ impl Round<'_> {
             lapsed: Vec::new(),
         };
         let mut turnover: Turnover = self.store.get(Key::Turnover).await?.unwrap_or_default();
-        let sent = self
-            .distribute(&reviews, &unfiled, &mut work.members)
-            .await?;
+        let sent = self.distribute(&reviews, &unfiled, &mut work).await?;
+        if self.is_most(unfiled.len()) {
+            // A right guess saves assessing every item twice, and a wrong one is put right below.
+            work.figures.adrift = sent.forecast.adrift(&work.figures);
+        }
         self.settle_copies(sent.bands, sent.refiled, &mut work.members)
             .await?;
         self.settle_authors(sent.posts, &mut turnover, &mut work.members)

@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use roaring::RoaringBitmap;
 
 use super::{Rescrape, Round};
+use crate::ledger::FactPages;
 use crate::review::ReviewId;
 use crate::signals::{Traits, removals};
 use crate::store::{Event, EventKind, Result, Sighting};
-use crate::work::{in_chunks, in_chunks_of};
-
-/// So many reviews' pages of facts fit in the ledger's cache, however far apart they are.
-const CHUNK: usize = 1000;
+use crate::work::in_chunks;
 
 impl Round<'_> {
     pub(super) async fn find_removals(&mut self, rescrape: &Rescrape) -> Result<()> {
@@ -31,7 +29,7 @@ impl Round<'_> {
             .members
             .fetch(self.store, &items, search)
             .await?;
-        for reviews in in_chunks_of(CHUNK, &missing) {
+        for reviews in FactPages::in_loadable_chunks(&missing) {
             self.mark_removed(&reviews, rescrape).await?;
             self.ledger.make_room(self.store).await?;
         }

@@ -110,11 +110,11 @@ impl Signal {
             entry("profile_review_count", weight, &[Profile][..], detail)
         };
         match self {
-            Self::NearDuplicate => entry("near_duplicate", 5.3, &[Author], ""),
-            Self::EarliestCopy => entry("near_duplicate", 2.5, &[Author, Date], ""),
-            Self::Burst => entry("burst", 3.0, &[Date, Rating], "{incident}"),
-            Self::SameText => entry("same_text_many_items", 2.2, &[Author, Item], ""),
-            Self::Ring => entry("review_ring", 2.5, &[Author, Item, Date], ""),
+            Self::NearDuplicate => entry("near_duplicate", 6.0, &[Author], ""),
+            Self::EarliestCopy => entry("near_duplicate", 3.2, &[Author, Date], ""),
+            Self::Burst => entry("burst", 3.7, &[Date, Rating], "{incident}"),
+            Self::SameText => entry("same_text_many_items", 2.9, &[Author, Item], ""),
+            Self::Ring => entry("review_ring", 3.2, &[Author, Item, Date], ""),
             Self::BusyDay => entry("many_in_a_day", 0.7, &[Author, Item, Date], ""),
             Self::OneReviewAuthor => entry(
                 "one_review_author",

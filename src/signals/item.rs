@@ -92,7 +92,7 @@ fn hear(members: &[Member], hearing: &Hearing, kind: FakeKind, settings: &mut [S
     let heard: Vec<Heard> = unlabelled
         .filter_map(|(at, member)| {
             let KindEvidence { log_ratio, alarm } = hearing.evidence(member, kind)?;
-            let ratio = f64::from(log_ratio.exp());
+            let ratio = f64::from(super::ratio(kind, log_ratio));
             Some(Heard { at, ratio, alarm })
         })
         .collect();

@@ -29,6 +29,6 @@ pub use fact::{Fact, Initials, Rating, Side, Traits};
 pub use figures::{Figures, Turnover};
 pub use member::{Member, Part};
 pub use tally::Tally;
-pub use verdict::{Assessment, BASE_RATE, Graded, words_log_odds};
+pub use verdict::{Assessment, BASE_RATE, Graded, ratio, words_log_odds};
 pub use weights::SignalWeights;
 pub use wording::Wording;

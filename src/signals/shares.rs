@@ -6,7 +6,10 @@
 /// The shares that an item which buys fakes may have, all alike likely.
 const BUYERS: [f64; 4] = [0.04, 0.12, 0.3, 0.65];
 /// This much of the site's share is spread evenly over the other items.
-const SPREAD: f64 = 0.25;
+const SPREAD: f64 = 0.1;
+/// One item's reviews share a topic and a manner, and so a model's errors. Three of them tell about
+/// as much as one independent review would.
+const WORTH: f64 = 1.0 / 3.0;
 const CASES: usize = BUYERS.len() + 1;
 /// Prior odds are rounded to steps of this size in their logarithm, so that one more review seldom
 /// changes the risk of the others.
@@ -39,7 +42,7 @@ impl ItemShare {
         let mut products = [1.0; CASES];
         let mut settle = |products: &mut [f64; CASES]| {
             for (log, product) in logs.iter_mut().zip(products) {
-                *log += std::mem::replace(product, 1.0).ln();
+                *log += std::mem::replace(product, 1.0).ln() * WORTH;
             }
         };
         for (at, ratio) in ratios.enumerate() {
@@ -64,7 +67,8 @@ impl ItemShare {
         let mut fake = 0.0;
         let mut genuine = 0.0;
         for (share, belief) in self.shares.into_iter().zip(self.belief) {
-            let without_it = belief / likelihood(share, ratio);
+            // To the power of `WORTH`.
+            let without_it = belief / likelihood(share, ratio).cbrt();
             fake += without_it * share;
             genuine += without_it * (1.0 - share);
         }
@@ -91,6 +95,6 @@ mod tests {
     #[test]
     fn the_other_reviews_move_the_share_both_ways() {
         assert!(share(1.0, &[0.05; 200]) < 0.008);
-        assert!(share(1.0, &[[0.05; 30].as_slice(), &[500.0; 10]].concat()) > 0.2);
+        assert!(share(1.0, &[[0.05; 30].as_slice(), &[5000.0; 10]].concat()) > 0.15);
     }
 }

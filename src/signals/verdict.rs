@@ -9,10 +9,23 @@ use crate::review::{Label, ListingId, ReviewId, Verdict};
 
 /// The share of reviews taken to be fraud that words cannot show. It lets copies and incidents count
 /// on a site where no text looks fake.
-pub const BASE_RATE: f32 = 0.02;
+pub const BASE_RATE: f32 = 0.01;
 const BASE_ODDS: f32 = BASE_RATE / (1.0 - BASE_RATE);
 const LIKELY_FAKE_FROM: f32 = 0.5;
 const SUSPICIOUS_FROM: f32 = 0.1;
+
+/// A ratio of about this is the least that shows a machine's hand.
+const TELLING_MACHINE_RATIO: f32 = 10.0;
+
+/// The likelihood ratio that a kind's evidence counts with. The machine's ratio allows for fakes that
+/// read just like people, but those are in the base rate already, so faint ratios are faded out.
+pub fn ratio(kind: FakeKind, log_ratio: f32) -> f32 {
+    let ratio = log_ratio.exp();
+    match kind {
+        FakeKind::Machine => ratio * ratio / (ratio + TELLING_MACHINE_RATIO),
+        FakeKind::Paid | FakeKind::Taught => ratio,
+    }
+}
 
 /// What the words add to the log-odds, given the odds that they are a fake of some known kind.
 pub fn words_log_odds(odds: f32) -> f32 {

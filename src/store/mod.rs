@@ -57,7 +57,7 @@ pub use verdicts::{Weighed, rounded};
 /// A transaction that has lasted this long is sent to the disk as it grows.
 const LONG_WRITE: Duration = Duration::from_millis(100);
 /// A writer that never pauses keeps the log from starting over, so past this size it waits for that.
-const LONGEST_LOG_BYTES: u64 = 512 << 20;
+const LONGEST_LOG_BYTES: u64 = 96 << 20;
 
 pub struct Store {
     pipe: pipe::Pipe,

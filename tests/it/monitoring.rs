@@ -167,6 +167,20 @@ fn label_folders_swapped_and_put_right_start_a_retrain() {
 }
 
 #[test]
+fn a_routine_retrain_that_changes_little_rescores_nothing() {
+    let (site, mut writer) = (Site::new(), Writer::new(1));
+    site.configure("model.builtin = false\nretrain.auto = true\nretrain.min_interval = '0s'\nretrain.min_new_reviews = 1");
+    teach(&site, &mut writer, 600);
+    site.drop("a.csv", csv(2, 2000));
+    site.once();
+    // Too short to learn from, so the next run sees the very same sample.
+    site.drop("b.csv", "text\nA fine stay\n");
+    assert!(site.once().contains("rescoring is not worth it"));
+    assert_eq!(site.value("SELECT DISTINCT model FROM results"), "1");
+    assert!(site.ok(&["train"]).contains("promoted"));
+}
+
+#[test]
 fn a_model_chosen_during_a_retrain_is_not_undone_by_it() {
     let (site, mut writer) = (Site::new(), Writer::new(1));
     site.configure("retrain.auto = true\nretrain.folds = 20");

@@ -16,8 +16,10 @@ use timeline::{Baseline, MARKS, Timeline};
 
 /// In days.
 const WINDOWS: [i32; 7] = [1, 3, 7, 14, 30, 60, 120];
-/// Over longer than this an item's pace may truly change, so shared marks must give half the surprise.
+/// Over longer than this, and at an opening, an item's pace may truly differ. It then gives at most so
+/// much surprise, and shared marks must give the rest.
 const LONGEST_BY_PACE: i32 = 30;
+const MOST_FROM_DOUBTFUL_PACE: f64 = 8.0;
 const MIN_REVIEWS: usize = 4;
 /// On YelpNYC without its filtered reviews, about one business in a hundred passes this.
 const MIN_SURPRISE: f64 = 16.0;
@@ -113,8 +115,8 @@ impl Window {
             return None;
         }
         let mut from_pace = tails::negative_binomial(count, baseline.expected, size);
-        if days > LONGEST_BY_PACE {
-            from_pace = from_pace.min(MIN_SURPRISE / 2.0);
+        if days > LONGEST_BY_PACE || baseline.is_opening {
+            from_pace = from_pace.min(MOST_FROM_DOUBTFUL_PACE);
         }
         let surprise = from_pace + from_marks;
         (surprise >= MIN_SURPRISE).then_some(Self {

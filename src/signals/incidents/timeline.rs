@@ -106,6 +106,8 @@ pub struct Baseline {
     pub expected: f64,
     /// How many reviews it rests on.
     pub reviews: u32,
+    /// Too little came before the window, so it rests on what came after.
+    pub is_opening: bool,
 }
 
 /// A dated rating.
@@ -223,13 +225,14 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// What is expected of `days` days from the first of these reviews. `None` if the history before
-    /// them is too short to say.
+    /// What is expected of `days` days from the first of these reviews. `None` if the history is too
+    /// short to say.
     pub fn baseline(&self, reviews: &Range<usize>, days: i32) -> Option<Baseline> {
         let start = self.day(reviews.start);
         let history = self.all[0].day..self.all[self.all.len() - 1].day + 1;
         let earlier = count_before(self.all, start);
-        if earlier < MIN_EARLIER_REVIEWS || start - history.start < MIN_EARLIER_DAYS {
+        let is_opening = earlier < MIN_EARLIER_REVIEWS || start - history.start < MIN_EARLIER_DAYS;
+        if is_opening && history.end - (start + days) < LASTING_DAYS {
             return None;
         }
         let window = start..start + days;
@@ -269,6 +272,7 @@ impl<'a> Timeline<'a> {
         Some(Baseline {
             expected,
             reviews: alike_around as u32,
+            is_opening,
         })
     }
 
@@ -277,7 +281,7 @@ impl<'a> Timeline<'a> {
     fn days_covered(&self, reviews: &Range<usize>, days: i32, earlier: usize) -> i32 {
         let start = self.day(reviews.start);
         let on_first_day = self.count_before(start + 1) - reviews.start;
-        if (on_first_day as f64) < PILED_SHARE * reviews.len() as f64 {
+        if earlier == 0 || (on_first_day as f64) < PILED_SHARE * reviews.len() as f64 {
             return days;
         }
         days.max((start - self.all[earlier - 1].day).min(YEAR))
