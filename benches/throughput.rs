@@ -68,6 +68,11 @@ fn main() -> std::io::Result<()> {
         time(root.path(), &["score", "data/inbox/a", "--format", "jsonl"]),
         count,
     );
+    line(
+        "annotate",
+        time(root.path(), &["annotate", "data/inbox/a", "annotated.csv"]),
+        count,
+    );
     line("report", time(root.path(), &["report"]), count);
     line("export", time(root.path(), &["export"]), count);
     let mut writer = Writer::new(2);

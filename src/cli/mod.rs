@@ -1,5 +1,6 @@
 //! The command line: one file for each command, and the only code that prints.
 
+mod annotate;
 mod backup;
 mod changes;
 mod evaluate;
@@ -90,6 +91,8 @@ enum Command {
     Status(status::Args),
     /// Write results as CSV, JSON Lines or xlsx
     Export(export::Args),
+    /// Write a review file again, as CSV or xlsx, with the verdict beside each row
+    Annotate(annotate::Args),
     /// Write a self-contained HTML report
     Report(report::Args),
     /// Erase reviews by author, file or age, for good
@@ -268,6 +271,7 @@ async fn execute(
         Command::Label(args) => label::run(context, args).await.map(success),
         Command::Models(args) => models::run(context, args).await.map(success),
         Command::Terms(args) => models::terms(context, args).await.map(success),
+        Command::Annotate(args) => annotate::run(context, args).await.map(success),
         Command::Export(args) => export::run(context, args).await.map(success),
         Command::Report(args) => report::run(context, args).await.map(success),
         Command::Forget(args) => forget::run(context, args).await.map(success),

@@ -4,6 +4,7 @@
 //! write queued before it.
 
 mod analyst;
+mod annotations;
 mod blob;
 mod bulk;
 mod checkpoints;
@@ -35,6 +36,7 @@ use std::time::{Duration, Instant};
 use sqlx::SqliteConnection;
 
 pub use analyst::{StoredReview, StoredSignal};
+pub use annotations::Annotation;
 pub use error::{Result, StoreError};
 pub use events::{Event, EventKind};
 pub use filter::Filter;

@@ -1,6 +1,7 @@
 //! Drives the real binary on real files and real SQLite, each test in a folder of its own.
 
 mod analyst;
+mod annotate;
 mod campaigns;
 mod containers;
 mod crashes;
