@@ -16,6 +16,7 @@ mod record;
 mod records;
 mod roles;
 mod rows;
+mod sample;
 mod sink;
 mod table;
 mod values;

@@ -60,7 +60,6 @@ impl<'a> Outlet<'a> {
                 let row = Row {
                     record: self.header.place(record, titles),
                     review: outcome.ok(),
-                    is_above_header: false,
                 };
                 deliver(row, &self.header.headings)
             }
@@ -73,19 +72,13 @@ impl<'a> Outlet<'a> {
     }
 
     /// A row that is no record, and so has no number.
-    pub fn send_furniture(
-        &mut self,
-        record: &Record,
-        titles: &[String],
-        is_title: bool,
-    ) -> Result<(), ReadError> {
+    pub fn send_furniture(&mut self, record: &Record, titles: &[String]) -> Result<(), ReadError> {
         let Receiver::Rows(deliver) = &mut self.receiver else {
             return Ok(());
         };
         let row = Row {
             record: self.header.place(record, titles),
             review: None,
-            is_above_header: is_title && self.records == 0,
         };
         if deliver(row, &self.header.headings) {
             Ok(())

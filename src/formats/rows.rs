@@ -11,11 +11,13 @@ pub struct Row {
     pub(super) record: Record,
     /// `None` for a row that is no review.
     pub review: Option<Review>,
-    /// A title or a remark that stands above the header.
-    pub is_above_header: bool,
 }
 
 impl Row {
+    pub fn bytes(&self) -> usize {
+        self.record.bytes()
+    }
+
     /// The text under each of so many headings.
     pub fn cells(&self, width: usize) -> Vec<&str> {
         let mut cells = vec![""; width];

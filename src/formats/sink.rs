@@ -4,11 +4,12 @@
 use super::description::Description;
 use super::doubt::{Doubt, Doubts};
 use super::layout::{Layout, RecordReader};
-use super::limits::{MB, RECORD_BYTES, too_long};
+use super::limits::{RECORD_BYTES, too_long};
 use super::outlet::{Outlet, Receiver};
 use super::record::Record;
-use super::roles::{self, Basis, FieldName, Role};
+use super::roles::{FieldName, Role};
 use super::rows::numbered_title;
+use super::sample::{Kind, Part, Sample};
 use super::table::Table;
 use super::{FileOptions, Labelling, Plan, ReadError, Summary, Witness};
 use crate::review::Label;
@@ -16,49 +17,20 @@ use crate::text::shortened;
 
 pub const NO_REVIEWS_LISTED: &str = "it lists no reviews";
 
-/// Roles are chosen from the first records of a table: this many, or as many as fill so many bytes.
-const SAMPLE_RECORDS: usize = 500;
-const SAMPLE_BYTES: usize = 2 * MB;
-/// A sheet or archive entry with fewer records needs a header that names its text.
-const FEWEST_FOR_A_GUESS: usize = 4;
 /// Each costs a reading of the file.
 const MOST_WITNESSES: usize = 12;
 const TABLES_DESCRIBED: usize = 20;
 
-/// What a container found a row to be.
-enum Kind {
-    Data,
-    Skipped(&'static str),
-    Damaged(String),
-    /// Not a record at all: units, an empty row, the header again.
-    Furniture,
-    Title,
-}
-
-/// A table's first records. They are kept once the roles are chosen, in case a stream brings a new field.
-#[derive(Default)]
-struct Sample {
-    held: Vec<(Kind, Record)>,
-    /// Of data and damage.
-    records: usize,
-    bytes: usize,
-    revisions: usize,
-    lacks_a_field: bool,
-}
-
-/// The sheet or archive entry being read.
-#[derive(Clone, Default)]
-struct Part {
-    name: Option<String>,
-    label: Option<Label>,
-}
-
 pub struct Sink<'a> {
     plan: &'a Plan,
     outlet: Outlet<'a>,
-    part: Part,
+    part: Option<Part>,
     table: Table,
+    /// Kept once the roles are chosen, in case a stream brings a new field.
     sample: Sample,
+    /// A field that could take a role has come too late, and the file cannot be read again.
+    has_late_field: bool,
+    late_fields: usize,
     layout: Option<Layout>,
     descriptions: Vec<Description>,
     doubts: Doubts,
@@ -72,9 +44,11 @@ impl<'a> Sink<'a> {
         Self {
             plan,
             outlet: Outlet::new(receiver, &plan.resume),
-            part: Part::default(),
+            part: None,
             table: Table::default(),
             sample: Sample::default(),
+            has_late_field: false,
+            late_fields: 0,
             layout: None,
             descriptions: Vec::new(),
             doubts: Doubts::default(),
@@ -94,9 +68,12 @@ impl<'a> Sink<'a> {
 
     pub fn is_in_folder_of_archive(&self) -> bool {
         self.part
-            .name
             .as_ref()
-            .is_some_and(|name| name.contains('/'))
+            .is_some_and(|part| part.name.contains('/'))
+    }
+
+    fn folder_label(&self) -> Option<Label> {
+        self.part.as_ref()?.label
     }
 
     pub fn doubt(&mut self, doubt: Doubt) {
@@ -105,8 +82,8 @@ impl<'a> Sink<'a> {
 
     pub fn begin_table(&mut self, format: String) -> Result<(), ReadError> {
         self.end_table()?;
-        self.table.format = match &self.part.name {
-            Some(part) => format!("{part}: {format}"),
+        self.table.format = match &self.part {
+            Some(part) => format!("{}: {format}", part.name),
             None => format,
         };
         Ok(())
@@ -118,6 +95,7 @@ impl<'a> Sink<'a> {
         self.table = Table::default();
         self.sample = Sample::default();
         self.layout = None;
+        self.has_late_field = false;
         self.outlet.header.begin_table();
         outcome
     }
@@ -129,10 +107,14 @@ impl<'a> Sink<'a> {
         read: impl FnOnce(&mut Self) -> Result<(), ReadError>,
     ) -> Result<(), ReadError> {
         let part = Part {
-            name: Some(name.into()),
-            label: self.plan.options.label_of_path(name).or(self.part.label),
+            name: name.into(),
+            label: self
+                .plan
+                .options
+                .label_of_path(name)
+                .or(self.folder_label()),
         };
-        let outer = std::mem::replace(&mut self.part, part);
+        let outer = self.part.replace(part);
         let records_before = self.outlet.records;
         let outcome = match read(self) {
             Err(error) if !error.is_the_files_fault() => Err(error),
@@ -171,7 +153,7 @@ impl<'a> Sink<'a> {
                 field: title.into(),
                 ..Witness::default()
             })?;
-            self.sample.lacks_a_field = self.sample.revisions < MOST_WITNESSES;
+            self.has_late_field = self.late_fields < MOST_WITNESSES;
         }
         self.table.add(title)
     }
@@ -238,27 +220,18 @@ impl<'a> Sink<'a> {
         }
     }
 
-    pub fn title_row(&mut self, row: &Record) -> Result<(), ReadError> {
-        if self.delivers_rows() {
-            self.take(Kind::Title, row)
-        } else {
-            Ok(())
-        }
-    }
-
     fn take(&mut self, kind: Kind, record: &Record) -> Result<(), ReadError> {
         if self.layout.is_none() {
-            self.sample.records += usize::from(matches!(kind, Kind::Data | Kind::Damaged(_)));
-            self.sample.bytes += record.bytes()
-                + size_of::<Record>() * usize::from(matches!(kind, Kind::Skipped(_)));
-            self.sample.held.push((kind, record.clone()));
-            let is_full =
-                self.sample.records >= SAMPLE_RECORDS || self.sample.bytes >= SAMPLE_BYTES;
-            return if is_full { self.settle() } else { Ok(()) };
+            self.sample.hold(kind, record);
+            return if self.sample.is_full() {
+                self.settle()
+            } else {
+                Ok(())
+            };
         }
-        if matches!(kind, Kind::Data) && std::mem::take(&mut self.sample.lacks_a_field) {
-            self.sample.revisions += 1;
-            self.sample.held.push((Kind::Data, record.clone()));
+        if matches!(kind, Kind::Data) && std::mem::take(&mut self.has_late_field) {
+            self.late_fields += 1;
+            self.sample.hold(Kind::Data, record);
             self.layout = Some(self.choose_layout()?);
         }
         self.send(&kind, record)
@@ -271,7 +244,7 @@ impl<'a> Sink<'a> {
                     layout,
                     record,
                     plan: self.plan,
-                    folder_label: self.part.label,
+                    folder_label: self.folder_label(),
                     doubts: &mut self.doubts,
                     witness: None,
                 };
@@ -290,12 +263,8 @@ impl<'a> Sink<'a> {
                     .get_or_insert_with(|| format!("record {number}: {cause}"));
                 Err(cause.clone())
             }
-            (Kind::Furniture | Kind::Title, _) => {
-                return self.outlet.send_furniture(
-                    record,
-                    &self.table.titles,
-                    matches!(kind, Kind::Title),
-                );
+            (Kind::Furniture, _) => {
+                return self.outlet.send_furniture(record, &self.table.titles);
             }
         };
         self.outlet.send(outcome, record, &self.table.titles)
@@ -331,51 +300,15 @@ impl<'a> Sink<'a> {
     }
 
     fn choose_layout(&mut self) -> Result<Layout, ReadError> {
-        let data = self
-            .sample
-            .held
-            .iter()
-            .filter(|(kind, _)| matches!(kind, Kind::Data));
-        let data: Vec<&Record> = data
-            .map(|(_, record)| record)
-            .filter(|record| !self.table.is_bare_place(record))
-            .collect();
-        if data.is_empty() {
-            return Err(ReadError::Unusable(match self.sample.held.first() {
-                Some((Kind::Damaged(cause), _)) => {
-                    format!("record {}: {cause}", self.outlet.records + 1)
-                }
-                _ => no_reviews(&self.table),
-            }));
-        }
-        let choices = roles::resolve(&self.table.titles, &data, self.plan)?;
-        let text_is_guessed = choices.basis(Role::Text) == Some(Basis::Prose);
-        if self.part.name.is_some() && text_is_guessed && data.len() < FEWEST_FOR_A_GUESS {
-            return Err(ReadError::Unusable(
-                "it has a few lines and no header, like a note".into(),
-            ));
-        }
-        if self.plan.labelling == Labelling::PerRecord
-            && choices.basis(Role::Label).is_none()
-            && self.part.label.is_none()
-        {
-            return Err(ReadError::Unusable(format!(
-                "no field or folder says which reviews are fake; its fields are: {}",
-                self.table.listed_titles()
-            )));
-        }
-        let layout = Layout::new(self.table.format.clone(), &choices, self.plan)?;
-        for doubt in roles::doubts(&choices, self.plan) {
-            self.doubts.raise(doubt);
-        }
-        Ok(layout)
+        self.sample
+            .choose_layout(&self.table, self.part.as_ref(), self.plan, &mut self.doubts)
     }
 
     /// Says that nothing appended to the file can change the records so far, which end at `offset` if the file can be
     /// entered there. Returns the offset to skip to, if the records up to it were read before.
     pub fn mark(&mut self, offset: Option<u64>) -> Option<u64> {
         let resume = &self.plan.resume;
-        if self.layout.is_none() || self.part.name.is_some() {
+        if self.layout.is_none() || self.part.is_some() {
             return None;
         }
         if self.outlet.records >= resume.records {
@@ -388,7 +321,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn finish(mut self, outcome: Result<(), ReadError>) -> Result<Summary, ReadError> {
-        let no_reviews = (self.outlet.reviews == 0).then(|| no_reviews(&self.table));
+        let no_reviews = (self.outlet.reviews == 0).then(|| self.table.holds_no_reviews());
         let outcome = match outcome {
             Err(error) if !error.is_the_files_fault() => return Err(error),
             outcome => self.end_table_after(outcome),
@@ -428,16 +361,5 @@ impl<'a> Sink<'a> {
             damage,
             position,
         })
-    }
-}
-
-fn no_reviews(table: &Table) -> String {
-    if table.titles.is_empty() {
-        "it holds no reviews".into()
-    } else {
-        format!(
-            "it holds no reviews; its fields are: {}",
-            table.listed_titles()
-        )
     }
 }

@@ -62,6 +62,17 @@ impl Table {
         of_place * 2 > own
     }
 
+    pub fn holds_no_reviews(&self) -> String {
+        if self.titles.is_empty() {
+            "it holds no reviews".into()
+        } else {
+            format!(
+                "it holds no reviews; its fields are: {}",
+                self.listed_titles()
+            )
+        }
+    }
+
     /// For a message.
     pub fn listed_titles(&self) -> String {
         shortened(&self.titles.join(", "), 400).into_owned()

@@ -1,5 +1,6 @@
 //! Finds the separator of delimited text, or that it is prose whose commas separate nothing.
 
+use super::row_parser::{Quoting, RowParser};
 use crate::formats::records::header::named_cells;
 
 /// The likeliest last, since it wins a tie.
@@ -75,24 +76,16 @@ pub fn find(head: &[u8]) -> Option<Dialect> {
     })
 }
 
-fn first_rows(head: &[u8], separator: u8) -> Vec<Vec<String>> {
-    let mut builder = csv::ReaderBuilder::new();
-    let reader = builder
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(head);
-    let cells = |row: csv::ByteRecord| {
-        row.iter()
-            .map(|cell| String::from_utf8_lossy(cell).into_owned())
-            .collect()
-    };
-    reader
-        .into_byte_records()
-        .flatten()
-        .take(ROWS_CONSULTED)
-        .map(cells)
-        .collect()
+fn first_rows(mut head: &[u8], separator: u8) -> Vec<Vec<String>> {
+    let mut parser = RowParser::new(separator, Quoting::Doubled);
+    let mut rows = Vec::new();
+    while rows.len() < ROWS_CONSULTED && !head.trim_ascii_start().is_empty() {
+        // A row with an open quote, or with too many columns, is the last and counts as far as it goes.
+        let length = parser.parse_to_end(head).unwrap_or(head.len());
+        rows.push(parser.cells().into_iter().map(String::from).collect());
+        head = &head[length..];
+    }
+    rows
 }
 
 fn fitness(head: &[u8], separator: u8) -> Option<Fitness> {

@@ -22,11 +22,8 @@ impl Merges {
         }
     }
 
-    /// Gives a row the cells that are merged down into it. Rows must come in order. An empty one stays empty.
+    /// Gives a row the cells that are merged down into it. Rows must come in order.
     pub fn fill(&mut self, row: usize, cells: &mut Vec<String>) {
-        if cells.iter().all(String::is_empty) {
-            return;
-        }
         self.open.retain(|_, merged| merged.last_row >= row);
         for (&column, merged) in &self.open {
             cells.resize(cells.len().max(column + 1), String::new());

@@ -1,14 +1,23 @@
 //! Parses one row of delimited text at a time, into buffers that are used again.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
+use foldhash::HashMap;
+
 use crate::formats::limits::COLUMNS;
+
+thread_local! {
+    /// Building a reader's tables takes longer than the rest of a small file, so each is used again.
+    static IDLE_READERS: RefCell<HashMap<(u8, Quoting), Reader>> = RefCell::default();
+}
 
 pub struct RowParser {
     reader: Reader,
     separator: u8,
+    quoting: Quoting,
     /// The cells of the last row, one after another, and where each ends.
     text: Vec<u8>,
     ends: Vec<usize>,
@@ -23,7 +32,7 @@ pub enum Parsed {
 }
 
 /// How a quote inside a field is told from the one that ends it.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Quoting {
     Doubled,
     Backslashed,
@@ -31,16 +40,28 @@ pub enum Quoting {
     None,
 }
 
+impl Drop for RowParser {
+    fn drop(&mut self) {
+        let reader = std::mem::take(&mut self.reader);
+        IDLE_READERS
+            .with_borrow_mut(|readers| readers.insert((self.separator, self.quoting), reader));
+    }
+}
+
 impl RowParser {
     pub fn new(separator: u8, quoting: Quoting) -> Self {
-        let reader = ReaderBuilder::new()
-            .delimiter(separator)
-            .quoting(quoting != Quoting::None)
-            .escape((quoting == Quoting::Backslashed).then_some(b'\\'))
-            .build();
+        let idle = IDLE_READERS.with_borrow_mut(|readers| readers.remove(&(separator, quoting)));
+        let reader = idle.unwrap_or_else(|| {
+            ReaderBuilder::new()
+                .delimiter(separator)
+                .quoting(quoting != Quoting::None)
+                .escape((quoting == Quoting::Backslashed).then_some(b'\\'))
+                .build()
+        });
         Self {
             reader,
             separator,
+            quoting,
             text: Vec::new(),
             ends: vec![0; 64],
             width: 0,

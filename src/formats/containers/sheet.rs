@@ -9,6 +9,9 @@ use crate::formats::limits::COLUMNS;
 use crate::formats::records::Grid;
 use crate::formats::sink::Sink;
 
+/// A gap between rows is passed on, for `annotate` to keep, up to this height.
+const MOST_EMPTY_ROWS: usize = 100;
+
 pub fn broken(error: impl Display) -> ReadError {
     ReadError::Unusable(format!(
         "the workbook is damaged, unfinished or protected by a password: {error}"
@@ -20,6 +23,8 @@ pub struct Sheet<'a> {
     pub merges: Merges,
     /// The cells of the row being read, up to its last that is not empty.
     cells: Vec<String>,
+    /// The row after the last that was not empty.
+    next_row: usize,
     /// A workbook can repeat one long text without end.
     allowance: &'a Allowance,
 }
@@ -35,6 +40,7 @@ impl<'a> Sheet<'a> {
             grid: Grid::for_sheet(),
             merges: Merges::default(),
             cells: Vec::new(),
+            next_row: 0,
             allowance,
         })
     }
@@ -54,9 +60,16 @@ impl<'a> Sheet<'a> {
         repeats: usize,
         sink: &mut Sink,
     ) -> Result<(), ReadError> {
+        if self.cells.is_empty() {
+            return Ok(());
+        }
+        for _ in 0..row.saturating_sub(self.next_row).min(MOST_EMPTY_ROWS) {
+            self.grid.row(&[""], sink)?;
+        }
+        self.next_row = row + repeats;
         self.merges.fill(row, &mut self.cells);
         let bytes: usize = self.cells.iter().map(|cell| cell.len() + 1).sum();
-        for _ in 0..if self.cells.is_empty() { 0 } else { repeats } {
+        for _ in 0..repeats {
             self.allowance.spend(bytes)?;
             self.grid.row(&self.cells, sink)?;
         }

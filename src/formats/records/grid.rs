@@ -19,9 +19,8 @@ const TOTALS: &str = "it is a row of totals";
 
 #[derive(Default)]
 pub struct Grid {
-    /// The rows that are held back until the header is found, and the damage of each.
-    opening: Vec<Vec<String>>,
-    opening_damage: Vec<Option<String>>,
+    /// The rows that are held back until the header is found.
+    opening: Vec<HeldRow>,
     /// Set once the opening rows are settled. Made up for a table that has none.
     columns: Option<Vec<Column>>,
     /// A later header has put the columns in another order.
@@ -33,6 +32,12 @@ pub struct Grid {
     possible_total: Option<Record>,
     parent: Parent,
     record: Record,
+}
+
+struct HeldRow {
+    cells: Vec<String>,
+    damage: Option<String>,
+    empty_rows_after: usize,
 }
 
 struct Column {
@@ -83,11 +88,13 @@ impl Grid {
             .rposition(|cell| !cell.is_empty())
             .map_or(0, |last| last + 1);
         let Some(width) = self.width() else {
-            return if length == 0 {
-                Ok(())
-            } else {
-                self.hold(cells, None, sink)
-            };
+            if length > 0 {
+                return self.hold(cells, None, sink);
+            }
+            if let Some(last) = self.opening.last_mut() {
+                last.empty_rows_after += 1;
+            }
+            return Ok(());
         };
         self.fill_record(cells, sink)?;
         if length == 0 || (!self.has_data && header::is_units(filled.clone())) {
@@ -173,9 +180,11 @@ impl Grid {
         damage: Option<String>,
         sink: &mut Sink,
     ) -> Result<(), ReadError> {
-        self.opening
-            .push(cells.iter().map(|cell| cell.as_ref().to_owned()).collect());
-        self.opening_damage.push(damage);
+        self.opening.push(HeldRow {
+            cells: cells.iter().map(|cell| cell.as_ref().to_owned()).collect(),
+            damage,
+            empty_rows_after: 0,
+        });
         if self.opening.len() < OPENING_ROWS {
             Ok(())
         } else {
@@ -185,8 +194,11 @@ impl Grid {
 
     /// Finds the header, and passes on the rows that were held back to find it.
     fn settle_header(&mut self, sink: &mut Sink) -> Result<(), ReadError> {
-        let rows = std::mem::take(&mut self.opening);
-        let damage = std::mem::take(&mut self.opening_damage);
+        let mut held = std::mem::take(&mut self.opening);
+        let rows: Vec<_> = held
+            .iter_mut()
+            .map(|row| std::mem::take(&mut row.cells))
+            .collect();
         let Some(width) = rows.iter().map(Vec::len).max() else {
             return Ok(());
         };
@@ -197,15 +209,18 @@ impl Grid {
         );
         self.adopt(&headings, sink)?;
         self.has_data = header.is_none();
-        for (at, (cells, damage)) in rows.iter().zip(damage).enumerate() {
-            match (header, damage) {
+        for (at, (cells, row)) in rows.iter().zip(held).enumerate() {
+            match (header, row.damage) {
                 (Some(header), _) if at == header => {}
                 (Some(header), _) if at < header => {
                     self.fill_record(cells, sink)?;
-                    sink.title_row(&self.record)?;
+                    sink.furniture(&self.record)?;
                 }
                 (_, Some(cause)) => self.damaged(cause, cells, sink)?,
                 (_, None) => self.row(cells, sink)?,
+            }
+            for _ in 0..row.empty_rows_after {
+                sink.furniture(&Record::default())?;
             }
         }
         Ok(())

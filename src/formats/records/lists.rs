@@ -139,8 +139,12 @@ pub fn is_keyed_review(key: &str, value: &Value) -> bool {
         return false;
     }
     let traits = Traits::of(object);
+    let is_named_list = |(key, value): (&String, &Value)| {
+        let name = FieldName::of(key);
+        name.has(Review) && name.has(Plural | List) && (value.is_array() || value.is_object())
+    };
     let is_numbered = key.bytes().all(|byte| byte.is_ascii_digit());
-    (traits.is_review() || (is_numbered && traits.prose)) && find(object).is_empty()
+    (traits.is_review() || (is_numbered && traits.prose)) && !object.iter().any(is_named_list)
 }
 
 /// Whether an object is a list in all but form: `{"0": review, "1": review}`.
@@ -149,25 +153,12 @@ pub fn is_keyed_list(object: &Object) -> bool {
     let tested = || object.iter().take(MEMBERS_TESTED);
     let is_id = |key: &String| key.contains(|c: char| c.is_ascii_digit());
     (object.len() > 1 || object.keys().any(is_id))
-        && tested().all(|(_, value)| {
-            value
-                .as_object()
-                .is_some_and(|inner| !holds_objects_in_depth(inner, DEPTH_OF_TRAITS + 2))
-        })
+        && tested().all(|(_, value)| value.is_object())
         && tested()
             .filter(|(key, value)| is_keyed_review(key, value))
             .count()
             * 2
             > tested().count()
-}
-
-/// Keeps the test for a keyed list away from deep trees, which it would search once for each level.
-fn holds_objects_in_depth(object: &Object, depth: usize) -> bool {
-    depth == 0
-        || object
-            .values()
-            .filter_map(Value::as_object)
-            .any(|inner| holds_objects_in_depth(inner, depth - 1))
 }
 
 /// The members of an object that list reviews, at whatever depth. None if it is a review itself.
@@ -192,52 +183,82 @@ pub fn evidence(key: &str, value: &Value) -> Option<Evidence> {
     weigh(key, value, &Traits::default)
 }
 
+/// What a member's key says about it.
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
+    /// `reviews`
+    Reviews,
+    /// `review`, as schema.org calls a list of them.
+    Review,
+    /// `photos`, `replies`, `response`
+    Aside,
+    /// `results`, or the name of a hotel.
+    Wrapper,
+    Other,
+}
+
+impl Key {
+    fn of(key: &str) -> Self {
+        let name = FieldName::of(key);
+        // With spaces it is more likely a hotel's name, whatever its words.
+        let is_name = key.contains(' ') && (name.unknown > 0 || name.has(Item));
+        if is_name || name.is_only(Item | List) {
+            Self::Wrapper
+        } else if name.has(Reply | Noise | Aspect | Aggregate | Title) && !name.has(Date) {
+            Self::Aside
+        } else if !name.has(Review) || name.has(Rating | Count | Id | Url) {
+            Self::Other
+        } else if name.has(Plural | List) {
+            Self::Reviews
+        } else {
+            Self::Review
+        }
+    }
+}
+
+/// Weighs what a member holds against what its owner has: the more that is a review itself, the more it takes.
 fn weigh(key: &str, value: &Value, owner: &dyn Fn() -> Traits) -> Option<Evidence> {
     if !value.is_array() && !value.is_object() {
         return None;
     }
-    let name = FieldName::of(key);
-    // A key with spaces is more likely a hotel's name, whatever its words.
-    let is_field = name.unknown == 0 && !name.has(Item) || !key.contains(' ');
-    let is_aside =
-        is_field && name.has(Reply | Noise | Aspect | Aggregate | Title) && !name.has(Date);
-    let is_named =
-        is_field && !is_aside && name.has(Review) && !name.has(Rating | Count | Id | Url);
-    let names_several = is_named && name.has(Plural | List);
-    let content = match value {
-        Value::Array(values) if values.is_empty() => names_several.then_some(Evidence::Empty),
-        Value::Array(values) if values.iter().all(Value::is_string) => {
-            let is_list = names_several || name.is_only(Item | List) || !is_field;
-            let is_one_field = values.len() == 1 && (owner().rating || owner().author);
-            (is_list && !is_one_field && values.iter().any(is_prose)).then_some(Evidence::Weak)
-        }
-        Value::Array(values) if names_several && values[0].is_object() => {
-            weigh_elements(values, true).max(Some(Evidence::Weak))
-        }
-        Value::Array(values) => weigh_elements(values, is_named),
-        _ if (names_several || name.has(Entry))
-            && is_one_review(value)
-            && weigh_contents(value).is_none() =>
-        {
-            Some(Evidence::Strong)
-        }
-        _ => weigh_contents(value),
-    }?;
+    let content = weigh_member(key, value, owner)?;
     let owner = owner();
-    let least = match content {
-        Evidence::Empty => return (!owner.text && !is_aside).then_some(content),
-        _ if names_several && !owner.is_whole_review() => return Some(Evidence::Strong),
-        _ if owner.is_whole_review()
-            && !(names_several && content == Evidence::Strong && !owner.review_id) =>
-        {
-            return None;
+    let least = match Key::of(key) {
+        kind if content == Evidence::Empty => {
+            return (!owner.text && kind != Key::Aside).then_some(content);
         }
+        Key::Reviews if !owner.is_whole_review() => return Some(Evidence::Strong),
+        Key::Reviews if !owner.review_id => Evidence::Strong,
+        _ if owner.is_whole_review() => return None,
         // The comments on a review and the captions of its photos have no ratings.
-        _ if is_aside || owner.text || (owner.rating && owner.author) => Evidence::Strong,
-        _ if is_named => return Some(Evidence::Strong),
+        Key::Aside => Evidence::Strong,
+        _ if owner.text || (owner.rating && owner.author) => Evidence::Strong,
+        Key::Review => return Some(Evidence::Strong),
         _ => Evidence::Weak,
     };
     (content >= least).then_some(content)
+}
+
+fn weigh_member(key: &str, value: &Value, owner: &dyn Fn() -> Traits) -> Option<Evidence> {
+    let kind = Key::of(key);
+    let Some(values) = value.as_array() else {
+        // A feed with one entry has it in place of the list.
+        let may_be_only_entry = kind == Key::Reviews || FieldName::of(key).has(Entry);
+        return weigh_contents(value)
+            .or_else(|| (may_be_only_entry && is_one_review(value)).then_some(Evidence::Strong));
+    };
+    match values.first() {
+        None => (kind == Key::Reviews).then_some(Evidence::Empty),
+        Some(Value::String(_)) => {
+            let is_one_field = values.len() == 1 && (owner().rating || owner().author);
+            let is_list = matches!(kind, Key::Reviews | Key::Wrapper) && !is_one_field;
+            (is_list && values.iter().any(is_prose)).then_some(Evidence::Weak)
+        }
+        Some(Value::Object(_)) if kind == Key::Reviews => {
+            weigh_elements(values, true).max(Some(Evidence::Weak))
+        }
+        Some(_) => weigh_elements(values, kind == Key::Review),
+    }
 }
 
 /// Ratings without text may come first, and so may places without reviews.

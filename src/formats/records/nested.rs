@@ -13,7 +13,7 @@ use crate::formats::roles::{DAY_KEY, FieldName, INHERITED, ITEM_KEY, Meaning, SI
 use crate::formats::sink::{NO_REVIEWS_LISTED, Sink};
 use crate::formats::values::{dates, kinds};
 
-/// An object with more members is keyed by its items, and has nothing else to pass on.
+/// An object with more in it is a map, of items or of translations, and has nothing to pass on.
 pub const MOST_INHERITED: usize = 200;
 
 /// What reviews have from the objects that they are listed in.
@@ -54,7 +54,9 @@ impl Parent {
         // A feed's title and author are its publisher's.
         let is_feed = FieldName::of(key.text).has(Meaning::Entry);
         let plain = members.clone().filter(|(name, value)| {
-            !value.is_array() && (!is_feed || FieldName::of(name).has(Meaning::Item))
+            !value.is_array()
+                && count_values(value) <= MOST_INHERITED
+                && (!is_feed || FieldName::of(name).has(Meaning::Item))
         });
         flatten(
             plain,
@@ -81,6 +83,12 @@ impl Parent {
             .iter()
             .try_for_each(|directory| directory.complete(record, sink))
     }
+}
+
+fn count_values(value: &Value) -> usize {
+    value
+        .as_object()
+        .map_or(1, |members| members.values().map(count_values).sum())
 }
 
 /// The key that a list of reviews is under.

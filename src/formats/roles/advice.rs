@@ -2,9 +2,10 @@
 
 use super::Role;
 use super::by_name::{holds_stars, is_copy_of, is_time_of_scrape};
-use super::by_values::{could_be_author, could_be_item, could_be_unnamed_author, nameless};
+use super::by_values::{could_be_author, could_be_unnamed_author};
 use super::choices::{Basis, Choices};
-use super::field::Field;
+use super::field::{FEWEST_VALUES, Field};
+use super::items::{could_be_item, is_proper_name};
 use super::vocabulary::Meaning::*;
 use crate::formats::Plan;
 use crate::formats::doubt::Doubt;
@@ -36,9 +37,9 @@ pub fn doubts(choices: &Choices, plan: &Plan) -> Vec<Doubt> {
 fn is_doubtful(choices: &Choices, role: Role, field: &Field) -> bool {
     match choices.basis(role) {
         Some(Basis::Guess) => true,
-        Some(Basis::Prose) => {
-            nameless(choices).any(|other| other.is_prose() && !is_copy_of(choices, other, field))
-        }
+        Some(Basis::Prose) => choices
+            .nameless()
+            .any(|other| other.is_prose() && !is_copy_of(choices, other, field)),
         Some(Basis::Name) if role == Role::Date => {
             field.values.len() >= 5
                 && is_time_of_scrape(field)
@@ -82,11 +83,14 @@ fn candidate<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'
                 }
                 Role::Date => is_unnamed && field.mostly(dates::is_relative),
                 Role::Rating if is_claimed => field.name.has(Rating),
-                Role::Rating => is_unnamed && field.values.len() >= 4 && holds_stars(field),
+                Role::Rating => {
+                    is_unnamed && field.values.len() >= FEWEST_VALUES && holds_stars(field)
+                }
                 Role::Item => {
                     (is_claimed || is_unnamed || field.name.has(Location))
                         && !field.name.has(Author)
                         && could_be_item(field)
+                        && (is_claimed || is_proper_name(field))
                 }
                 _ if is_claimed => could_be_author(field),
                 _ => is_unnamed && could_be_unnamed_author(choices, field),

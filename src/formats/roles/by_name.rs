@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Role;
 use super::choices::{Basis, Choices};
-use super::field::Field;
+use super::field::{FEWEST_VALUES, Field};
 use super::name::FieldName;
 use super::vocabulary::Meaning::*;
 use crate::formats::values::{dates, ids, kinds, ratings};
@@ -14,6 +14,10 @@ use crate::formats::{Labelling, Plan};
 const EMPTY: i32 = -45;
 /// More different values are not the sites of one file.
 const MOST_SITES: usize = 12;
+/// So few stock words, such as "customer" and "employee", are kinds of people and not people.
+const MOST_KINDS: usize = 5;
+/// Bounds the work on a table with thousands of like fields.
+const MOST_ALTERNATIVES: usize = 16;
 
 pub fn choose_all(choices: &mut Choices, plan: &Plan) {
     let text_is_set = choices.is_set_by_user(Role::Text);
@@ -32,7 +36,7 @@ pub fn choose(choices: &mut Choices, role: Role, plan: &Plan) {
         .collect();
     ranked.sort_by_key(|(points, _)| -points);
     let mut chosen: Vec<&Field> = Vec::new();
-    for (_, field) in ranked {
+    for (_, field) in ranked.into_iter().take(MOST_ALTERNATIVES) {
         if chosen.is_empty() || stands_in(choices, role, field, &chosen) {
             chosen.push(field);
         }
@@ -118,7 +122,7 @@ fn text_fit(field: &Field) -> Option<i32> {
         return None;
     }
     let may_be_rating =
-        field.name.has(Rating) || (!field.name.has(Text) && field.values.len() >= 4);
+        field.name.has(Rating) || (!field.name.has(Text) && field.values.len() >= FEWEST_VALUES);
     let is_rating = |value: &str| {
         ratings::says_stars(value)
             || ratings::parse_words(value).is_some() && field.name.has(Rating)
@@ -126,7 +130,8 @@ fn text_fit(field: &Field) -> Option<i32> {
     if !field.is_wordy() || (may_be_rating && field.shows(is_rating)) {
         return None;
     }
-    let is_category = field.values.len() >= 4 && field.repeats() && field.mean_length() < 20;
+    let is_category =
+        field.values.len() >= FEWEST_VALUES && field.repeats() && field.mean_length() < 20;
     Some((field.mean_length() / 10).min(MOST_FOR_LENGTH) as i32 - 25 * i32::from(is_category))
 }
 
@@ -206,7 +211,7 @@ fn is_id(field: &Field) -> bool {
 fn is_review_id(field: &Field) -> bool {
     // An id of something unknown must be new in every record, or it could be an item's.
     let is_distinct = if field.name.unknown > 0 && !field.name.has(Review) {
-        field.values.len() >= 4 && field.distinct() == field.values.len()
+        field.values.len() >= FEWEST_VALUES && field.distinct() == field.values.len()
     } else {
         field.distinct() * 2 > field.values.len()
     };
@@ -237,7 +242,14 @@ fn author_fit(field: &Field) -> Option<i32> {
     let is_in_doubt = (name.ends_unknown && !name.has(Name)) || name.has(Title | Text | Rating);
     let is_people =
         || field.varies() && field.mostly(kinds::is_like_a_person) && !field.shows(is_known_word);
-    if !field.mostly(kinds::is_label) || (is_in_doubt && !is_people()) {
+    let is_kind_of_person = |value: &str| {
+        is_known_word(value) && !value.contains(|c: char| c.is_ascii_digit() || c == ' ')
+    };
+    let lists_kinds = field.repeats()
+        && field.distinct() > 1
+        && field.mostly(is_kind_of_person)
+        && field.distinct() <= MOST_KINDS;
+    if !field.mostly(kinds::is_label) || lists_kinds || (is_in_doubt && !is_people()) {
         return None;
     }
     // Beside its readers, a book's writer is the same in every record.

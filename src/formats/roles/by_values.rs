@@ -5,27 +5,24 @@
 use super::Role;
 use super::by_name::{self, holds_stars, is_time_of_scrape};
 use super::choices::{Basis, Choices};
-use super::field::Field;
-use super::name::FieldName;
+use super::field::{FEWEST_VALUES, Field};
+use super::items::{self, is_name_of_something};
 use super::vocabulary::Meaning::*;
 use crate::formats::values::{dates, ids, kinds, ratings};
 use crate::formats::{Labelling, Plan};
-
-/// Fewer values have no shape to speak of.
-const FEWEST_VALUES: usize = 4;
 
 pub fn choose_open_roles(choices: &mut Choices, plan: &Plan) {
     choose_text(choices);
     if plan.labelling == Labelling::PerRecord {
         let is_label = |field: &&Field| field.shows(|value| plan.options.label(value).is_some());
         let label = the_only(choices.free().filter(is_label));
-        fill(choices, Role::Label, label, Basis::Values);
+        choices.fill(Role::Label, label, Basis::Values);
     }
     choose_date(choices);
     choose_rating(choices);
     place_bare_name(choices);
     if plan.options.item.is_none() {
-        choose_item(choices);
+        items::choose(choices);
         if choices.is_open(Role::Title) {
             by_name::choose(choices, Role::Title, plan);
         }
@@ -33,32 +30,14 @@ pub fn choose_open_roles(choices: &mut Choices, plan: &Plan) {
     choose_author(choices);
     choose_ids(choices);
     if choices.basis(Role::Text) == Some(Basis::Prose) {
-        let title = the_only(nameless(choices).filter(|field| could_be_title(field)));
-        fill(choices, Role::Title, title, Basis::Guess);
+        let title = the_only(choices.nameless().filter(|field| could_be_title(field)));
+        choices.fill(Role::Title, title, Basis::Guess);
     }
-}
-
-/// The free fields that have values, and a name that says nothing.
-pub fn nameless<'c, 'a>(choices: &'c Choices<'a>) -> impl Iterator<Item = &'c Field<'a>> {
-    choices.free().filter(|field| {
-        field.name.is_meaningless() && !field.name.is_inherited && !field.is_empty()
-    })
 }
 
 fn the_only<'c, 'a: 'c>(mut fields: impl Iterator<Item = &'c Field<'a>>) -> Option<usize> {
     let first = fields.next()?;
     fields.next().is_none().then_some(first.index)
-}
-
-fn fill(choices: &mut Choices, role: Role, field: Option<usize>, basis: Basis) {
-    if let Some(field) = field.filter(|_| choices.is_open(role)) {
-        choices.assign(role, field, basis);
-    }
-}
-
-/// Whether nearly every record has the field, as it has its rating, but not its count of likes.
-fn is_always_there(choices: &Choices, field: &Field) -> bool {
-    field.values.len() >= FEWEST_VALUES && field.values.len() * 10 >= choices.sample.len() * 9
 }
 
 fn choose_text(choices: &mut Choices) {
@@ -82,12 +61,7 @@ fn choose_text(choices: &mut Choices) {
         })
         .filter(|field| !field.shows(kinds::is_date_like))
         .max_by_key(|field| field.mean_length() * field.values.len());
-    fill(
-        choices,
-        Role::Text,
-        longest.map(|field| field.index),
-        Basis::Prose,
-    );
+    choices.fill(Role::Text, longest.map(|field| field.index), Basis::Prose);
 }
 
 /// Most reviews of an app or a snack are a word or two, but some are always longer than any title.
@@ -106,7 +80,8 @@ fn choose_date(choices: &mut Choices) {
     if choices.has_values(Role::Year) {
         return;
     }
-    let dated: Vec<usize> = nameless(choices)
+    let dated: Vec<usize> = choices
+        .nameless()
         .filter(|field| field.mostly(dates::is_unmistakable) && !is_time_of_scrape(field))
         .map(|field| field.index)
         .collect();
@@ -127,14 +102,22 @@ fn choose_date(choices: &mut Choices) {
                 .sum::<i64>(),
         )
     });
-    fill(choices, Role::Date, latest, basis);
+    choices.fill(Role::Date, latest, basis);
 }
 
 fn choose_rating(choices: &mut Choices) {
-    let starred = the_only(nameless(choices).filter(|field| field.mostly(ratings::says_stars)));
-    fill(choices, Role::Rating, starred, Basis::Values);
-    let numeric = the_only(nameless(choices).filter(|field| could_be_rating(choices, field)));
-    fill(choices, Role::Rating, numeric, Basis::Guess);
+    let starred = the_only(
+        choices
+            .nameless()
+            .filter(|field| field.mostly(ratings::says_stars)),
+    );
+    choices.fill(Role::Rating, starred, Basis::Values);
+    let numeric = the_only(
+        choices
+            .nameless()
+            .filter(|field| could_be_rating(choices, field)),
+    );
+    choices.fill(Role::Rating, numeric, Basis::Guess);
 }
 
 /// Ratings reach the top of their scale and lean towards it, whereas counts lean towards nothing.
@@ -150,7 +133,7 @@ pub fn could_be_rating(choices: &Choices, field: &Field) -> bool {
     let scale = if highest > 5.0 { 10.0 } else { 5.0 };
     let mean = numbers.iter().sum::<f64>() / numbers.len() as f64;
     let counts_rows = numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
-    is_always_there(choices, field)
+    choices.is_always_there(field)
         && holds_stars(field)
         && highest >= 0.8 * scale
         && mean >= 0.45 * scale
@@ -183,9 +166,9 @@ fn place_bare_name(choices: &mut Choices) {
         || choices
             .field(Role::Author)
             .is_some_and(|author| author.name.is_inherited);
-    let role = if lacks_author && !(repeats && follows_item_id && lacks_item(choices)) {
+    let role = if lacks_author && !(repeats && follows_item_id && items::is_lacking(choices)) {
         Role::Author
-    } else if lacks_item(choices)
+    } else if items::is_lacking(choices)
         && follows_item_id
         && (repeats || field.values.len() < FEWEST_VALUES || !has_stated_item(choices, field))
     {
@@ -201,149 +184,18 @@ fn has_stated_item(choices: &Choices, name: &Field) -> bool {
     choices.field(Role::Item).is_some() && name.varies()
 }
 
-/// A seller or a wrapper's key is only a stand-in for the item.
-fn lacks_item(choices: &Choices) -> bool {
-    choices.is_open(Role::Item)
-        || choices
-            .revisable(Role::Item)
-            .is_some_and(|item| item.name.has(Seller))
-}
-
-fn choose_item(choices: &mut Choices) {
-    if !lacks_item(choices) {
-        return;
-    }
-    let id = choices
-        .free()
-        .find(|field| is_id_of_something(field) && field.comes_in_runs() && field.distinct() > 1);
-    fill(
-        choices,
-        Role::ItemId,
-        id.map(|field| field.index),
-        Basis::Guess,
-    );
-    let title = (choices.revisable(Role::Title).into_iter())
-        .chain(
-            choices
-                .free()
-                .filter(|field| Role::Title.claim(field.title).is_some()),
-        )
-        .find(|title| is_title_of_item(choices, title))
-        .map(|field| field.index);
-    if let Some(title) = title {
-        return choices.assign(Role::Item, title, Basis::Values);
-    }
-    // A name that several ids share is a category's.
-    let follows_id = |field: &Field| {
-        choices
-            .field(Role::ItemId)
-            .is_none_or(|id| choices.determination(field, id) > 0.7)
-    };
-    let named = choices
-        .free()
-        .find(|field| is_name_of_something(field) && could_be_item(field) && follows_id(field));
-    fill(
-        choices,
-        Role::Item,
-        named.map(|field| field.index),
-        Basis::Guess,
-    );
-    if choices.has_values(Role::ItemId) {
-        return;
-    }
-    let grouped = nameless(choices).find(|field| {
-        is_always_there(choices, field)
-            && could_be_item(field)
-            && field.comes_in_runs()
-            && is_proper_name(field)
-    });
-    fill(
-        choices,
-        Role::Item,
-        grouped.map(|field| field.index),
-        Basis::Guess,
-    );
-}
-
-/// A `title` that is the same in review after review is no headline, unless the site made it from the rating.
-fn is_title_of_item(choices: &Choices, title: &Field) -> bool {
-    // `document.title` beside `comment` is the title of that other thing.
-    let beside_text = choices.field(Role::Text).map_or("", Field::owner);
-    let thing = FieldName::of(title.owner().strip_prefix(beside_text).unwrap_or_default());
-    if !thing.has(Review | Text | Title)
-        && (thing.unknown > 0 || thing.has(List))
-        && !title.is_empty()
-    {
-        return true;
-    }
-    if title.name.has(Review | Text) || !could_be_item(title) {
-        return false;
-    }
-    match choices.field(Role::ItemId) {
-        Some(id) => choices.determination(id, title) > 0.9 && id.repeats(),
-        None => {
-            let is_common = title.distinct() * 5 <= title.values.len();
-            title.values.len() >= FEWEST_VALUES && (title.comes_in_runs() || is_common)
-        }
-    }
-}
-
-/// `gmap_id` or `Clothing ID`.
-fn is_id_of_something(field: &Field) -> bool {
-    let name = field.name;
-    name.has(Id) && name.is_only(Id) && name.unknown > 0 && !name.is_inherited
-}
-
-/// `referenceName` or `winery_name`: the name of something that the vocabulary lacks.
-fn is_name_of_something(field: &Field) -> bool {
-    let name = field.name;
-    name.has(Name | Title)
-        && name.is_only(Name | Title | Url | List)
-        && name.unknown > 0
-        && !name.is_inherited
-}
-
-/// Names that repeat, and are not the few stock words of a category.
-pub fn could_be_item(field: &Field) -> bool {
-    let is_name = |value: &str| {
-        kinds::is_label(value)
-            && kinds::is_wordy(value)
-            && !kinds::is_category(value)
-            && !kinds::is_date_like(value)
-            && ratings::parse_words(value).is_none()
-            && !ratings::says_stars(value)
-    };
-    field.repeats() && field.share(is_name) > 0.7
-}
-
-/// One value throughout is as often a button's caption, so it must look like the name of a business.
-fn is_proper_name(field: &Field) -> bool {
-    let is_capitalised =
-        |value: &str| !value.starts_with(char::is_lowercase) || value.contains('-');
-    let is_telling = |value: &str| {
-        let name = FieldName::parse(value);
-        name.unknown > 0 && (name.has(Item) || !value.is_ascii() || value.contains(' '))
-    };
-    field.mostly(is_capitalised) && (field.distinct() > 1 || field.mostly(is_telling))
-}
-
 fn choose_author(choices: &mut Choices) {
     let named = choices
         .free()
         .find(|field| is_name_of_something(field) && could_be_author(field));
-    fill(
-        choices,
-        Role::Author,
-        named.map(|field| field.index),
-        Basis::Guess,
-    );
+    choices.fill(Role::Author, named.map(|field| field.index), Basis::Guess);
     if choices.has_values(Role::AuthorId) {
         return;
     }
-    let personal = nameless(choices)
-        .find(|field| is_always_there(choices, field) && could_be_unnamed_author(choices, field));
-    fill(
-        choices,
+    let personal = choices
+        .nameless()
+        .find(|field| choices.is_always_there(field) && could_be_unnamed_author(choices, field));
+    choices.fill(
         Role::Author,
         personal.map(|field| field.index),
         Basis::Guess,
@@ -385,17 +237,17 @@ fn choose_ids(choices: &mut Choices) {
             field.name.has(Item) && field.name.is_only(Item | Url) && field.shows(kinds::is_url)
         };
         let page = choices.free().find(is_item_page).map(|field| field.index);
-        fill(choices, Role::ItemId, page, Basis::Values);
+        choices.fill(Role::ItemId, page, Basis::Values);
     }
     if choices.basis(Role::Text) == Some(Basis::Prose) {
         let is_serial = |field: &&Field| {
-            is_always_there(choices, field)
+            choices.is_always_there(field)
                 && field.distinct() == field.values.len()
                 && field.share(kinds::is_like_an_id) == 1.0
                 && !field.is_row_number()
         };
-        let id = the_only(nameless(choices).filter(is_serial));
-        fill(choices, Role::Id, id, Basis::Guess);
+        let id = the_only(choices.nameless().filter(is_serial));
+        choices.fill(Role::Id, id, Basis::Guess);
     }
 }
 

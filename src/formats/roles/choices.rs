@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::Role;
-use super::field::Field;
+use super::field::{FEWEST_VALUES, Field};
 use crate::formats::record::Record;
 use crate::text::shortened;
 
@@ -72,6 +72,13 @@ impl<'a> Choices<'a> {
         self.choose(role, vec![field], basis);
     }
 
+    /// Gives the role to a field that was found for it, unless the role is settled.
+    pub fn fill(&mut self, role: Role, field: Option<usize>, basis: Basis) {
+        if let Some(field) = field.filter(|_| self.is_open(role)) {
+            self.assign(role, field, basis);
+        }
+    }
+
     pub fn basis(&self, role: Role) -> Option<Basis> {
         self.by_role.get(&role).map(|choice| choice.basis)
     }
@@ -121,6 +128,18 @@ impl<'a> Choices<'a> {
                     || choice.additions.contains(&field.index)
             })
         })
+    }
+
+    /// The free fields that have values, and a name that says nothing.
+    pub fn nameless(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.free().filter(|field| {
+            field.name.is_meaningless() && !field.name.is_inherited && !field.is_empty()
+        })
+    }
+
+    /// Whether nearly every record has the field, as it has its rating but not its count of likes.
+    pub fn is_always_there(&self, field: &Field) -> bool {
+        field.values.len() >= FEWEST_VALUES && field.values.len() * 10 >= self.sample.len() * 9
     }
 
     /// The values of two fields in each record that has both.

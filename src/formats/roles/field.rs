@@ -5,6 +5,8 @@ use foldhash::HashSet;
 use super::name::FieldName;
 use crate::formats::values::kinds;
 
+/// Fewer values have no shape to speak of.
+pub const FEWEST_VALUES: usize = 4;
 /// A test of a field's values is put to this many, spread over the sample.
 const VALUES_TESTED: usize = 100;
 /// Shorter texts are titles and tags as often as reviews. In bytes, so that it suits Chinese too.

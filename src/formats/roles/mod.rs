@@ -8,6 +8,7 @@ mod by_name;
 mod by_values;
 mod choices;
 mod field;
+mod items;
 mod name;
 mod revise;
 mod role;

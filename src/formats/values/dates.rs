@@ -1,7 +1,9 @@
 //! Dates as sites and spreadsheets spell them. A relative date is no date.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
@@ -96,7 +98,7 @@ pub fn today() -> i32 {
 }
 
 pub fn parse(value: &str) -> Option<Spelled> {
-    if value.len() > LONGEST {
+    if value.len() > LONGEST || !value.contains(char::is_numeric) {
         return None;
     }
     if let Some(plain) = with_plain_digits(value) {
@@ -147,12 +149,20 @@ pub fn is_relative(value: &str) -> bool {
 }
 
 pub fn month_named(word: &str) -> Option<i64> {
-    let word = word.to_lowercase();
-    if word.chars().count() < 3 {
-        return None;
-    }
-    let has_word = |names: &&str| names.split(' ').any(|name| name.starts_with(&word));
-    Some(MONTHS.iter().position(has_word)? as i64 + 1)
+    static BEGINNINGS: LazyLock<HashMap<&str, i64>> = LazyLock::new(|| {
+        let mut beginnings = HashMap::default();
+        for (month, names) in (1..).zip(MONTHS) {
+            for name in names.split(' ') {
+                for (at, c) in name.char_indices().skip(2) {
+                    beginnings
+                        .entry(&name[..at + c.len_utf8()])
+                        .or_insert(month);
+                }
+            }
+        }
+        beginnings
+    });
+    BEGINNINGS.get(&*word.to_lowercase()).copied()
 }
 
 pub fn from_parts(year: i64, month: i64, day: Option<i64>) -> Option<Posted> {

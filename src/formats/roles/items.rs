@@ -1,0 +1,120 @@
+//! Finds the item by its values, where no field is named for it: its name is the one that repeats.
+
+use super::Role;
+use super::choices::{Basis, Choices};
+use super::field::{FEWEST_VALUES, Field};
+use super::name::FieldName;
+use super::vocabulary::Meaning::*;
+use crate::formats::values::{kinds, ratings};
+
+/// A seller or a wrapper's key is only a stand-in for the item.
+pub fn is_lacking(choices: &Choices) -> bool {
+    choices.is_open(Role::Item)
+        || choices
+            .revisable(Role::Item)
+            .is_some_and(|item| item.name.has(Seller))
+}
+
+pub fn choose(choices: &mut Choices) {
+    if !is_lacking(choices) {
+        return;
+    }
+    let id = choices
+        .free()
+        .find(|field| is_id_of_something(field) && field.comes_in_runs() && field.distinct() > 1);
+    choices.fill(Role::ItemId, id.map(|field| field.index), Basis::Guess);
+    let title = (choices.revisable(Role::Title).into_iter())
+        .chain(
+            choices
+                .free()
+                .filter(|field| Role::Title.claim(field.title).is_some()),
+        )
+        .find(|title| is_title_of_item(choices, title))
+        .map(|field| field.index);
+    if let Some(title) = title {
+        return choices.assign(Role::Item, title, Basis::Values);
+    }
+    // A name that several ids share is a category's.
+    let follows_id = |field: &Field| {
+        choices
+            .field(Role::ItemId)
+            .is_none_or(|id| choices.determination(field, id) > 0.7)
+    };
+    let named = choices
+        .free()
+        .find(|field| is_name_of_something(field) && could_be_item(field) && follows_id(field));
+    choices.fill(Role::Item, named.map(|field| field.index), Basis::Guess);
+    if choices.has_values(Role::ItemId) {
+        return;
+    }
+    let grouped = choices.nameless().find(|field| {
+        choices.is_always_there(field)
+            && could_be_item(field)
+            && field.comes_in_runs()
+            && is_proper_name(field)
+    });
+    choices.fill(Role::Item, grouped.map(|field| field.index), Basis::Guess);
+}
+
+/// A `title` that is the same in review after review is no headline, unless the site made it from the rating.
+fn is_title_of_item(choices: &Choices, title: &Field) -> bool {
+    // `document.title` beside `comment` is the title of that other thing.
+    let beside_text = choices.field(Role::Text).map_or("", Field::owner);
+    let thing = FieldName::of(title.owner().strip_prefix(beside_text).unwrap_or_default());
+    if !thing.has(Review | Text | Title)
+        && (thing.unknown > 0 || thing.has(List))
+        && !title.is_empty()
+    {
+        return true;
+    }
+    if title.name.has(Review | Text) || !could_be_item(title) {
+        return false;
+    }
+    match choices.field(Role::ItemId) {
+        Some(id) => choices.determination(id, title) > 0.9 && id.repeats(),
+        None => {
+            let is_common = title.distinct() * 5 <= title.values.len();
+            title.values.len() >= FEWEST_VALUES && (title.comes_in_runs() || is_common)
+        }
+    }
+}
+
+/// `gmap_id` or `Clothing ID`.
+fn is_id_of_something(field: &Field) -> bool {
+    let name = field.name;
+    name.has(Id) && name.is_only(Id) && name.unknown > 0 && !name.is_inherited
+}
+
+/// `referenceName` or `winery_name`: the name of something that the vocabulary lacks.
+pub fn is_name_of_something(field: &Field) -> bool {
+    let name = field.name;
+    name.has(Name | Title)
+        && name.is_only(Name | Title | Url | List)
+        && name.unknown > 0
+        && !name.is_inherited
+}
+
+/// Names that repeat, and are not the few stock words of a category.
+pub fn could_be_item(field: &Field) -> bool {
+    let is_name = |value: &str| {
+        kinds::is_label(value)
+            && kinds::is_wordy(value)
+            && !kinds::is_category(value)
+            && !kinds::is_date_like(value)
+            && ratings::parse_words(value).is_none()
+            && !ratings::says_stars(value)
+    };
+    field.repeats() && field.share(is_name) > 0.7
+}
+
+/// One value throughout is as often a button's caption, so it must look like the name of a business.
+pub fn is_proper_name(field: &Field) -> bool {
+    let is_slug =
+        |value: &str| value.contains('-') && value.chars().all(|c| c.is_alphabetic() || c == '-');
+    let is_capitalised = |value: &str| !value.starts_with(char::is_lowercase) || is_slug(value);
+    let is_telling = |value: &str| {
+        let name = FieldName::parse(value);
+        name.unknown > 0 && (name.has(Item) || !value.is_ascii() || value.contains(' '))
+    };
+    field.mostly(is_capitalised) && (field.distinct() > 1 || field.mostly(is_telling))
+}
