@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 
 use super::output::say;
 use super::{Context, input};
 use crate::daemon::Request;
-use crate::formats::{Entry, FileOptions, Plan, Role};
+use crate::formats::{Entry, Plan, Role};
 use crate::review::{Label, ReviewId};
 
 #[derive(clap::Args)]
@@ -53,45 +53,48 @@ pub async fn run(context: &Context, Args { words }: Args) -> Result<()> {
     Ok(())
 }
 
-/// The rows whose label differs from the stored one, so that labels from folders do not turn into rulings.
+/// A row of a sheet whose `label` cell holds something.
+struct FilledRow {
+    record: u64,
+    id: String,
+    word: String,
+}
+
+/// The one reader does the work, with the label standing in for the text, so that rows without one
+/// are skipped.
+fn filled_rows(path: &Path) -> Result<Vec<FilledRow>> {
+    let mut plan = Plan::default();
+    let fields = &mut plan.options.fields;
+    fields.extend(Role::ALL.iter().map(|role| (role, String::new())));
+    fields.extend([(Role::Id, "id".into()), (Role::Text, "label".into())]);
+    let keep = |rows: &mut Vec<FilledRow>, entry: Entry| {
+        if let Ok(row) = entry.outcome {
+            rows.push(FilledRow {
+                record: entry.record,
+                id: row.source_id.unwrap_or_default(),
+                word: row.text.unwrap_or_default(),
+            });
+        }
+    };
+    let (rows, summary) = input::fold(path, plan, keep)
+        .context("the sheet needs an `id` column, and a `label` column with something in it")?;
+    if let Some(damage) = summary.damage {
+        bail!("{damage}; nothing was labelled");
+    }
+    Ok(rows)
+}
+
+/// The rows whose label differs from the stored one, so that labels from folders do not turn into
+/// rulings.
 async fn from_sheet(context: &Context, path: &Path) -> Result<Vec<Ruling>> {
-    // The one reader does the work, with the label standing in for the text: rows without one are skipped.
-    let mut options = FileOptions::default();
-    options.fields = Role::ALL
-        .into_iter()
-        .map(|role| (role, String::new()))
-        .collect();
-    options
-        .fields
-        .extend([(Role::Id, "id".into()), (Role::Text, "label".into())]);
-    let keep =
-        |rows: &mut Vec<_>,
-         Entry {
-             record, outcome, ..
-         }| { rows.extend(outcome.ok().map(|row| (record, row.source_id, row.text))) };
-    let (rows, summary) = input::fold(
-        path,
-        Plan {
-            options,
-            ..Plan::default()
-        },
-        keep,
-    )
-    .context("the sheet needs an `id` column, and a `label` column with something in it")?;
-    ensure!(
-        summary.damage.is_none(),
-        "{}; nothing was labelled",
-        summary.damage.unwrap_or_default()
-    );
-    let (mut store, mut rulings) = (context.store().await?, Vec::new());
-    for (record, id, word) in rows {
-        let (id, label) = ruling(&id.unwrap_or_default(), &word.unwrap_or_default())
-            .with_context(|| format!("record {record}"))?;
-        if store
-            .review(id)
-            .await?
-            .is_none_or(|stored| stored.label.as_deref() != label.map(Label::as_str))
-        {
+    let rows = filled_rows(path)?;
+    let mut store = context.store().await?;
+    let mut rulings = Vec::new();
+    for row in rows {
+        let (id, label) =
+            ruling(&row.id, &row.word).with_context(|| format!("record {}", row.record))?;
+        let stored = store.review(id).await?;
+        if stored.is_none_or(|stored| stored.label.as_deref() != label.map(Label::as_str)) {
             rulings.push((id, label));
         }
     }

@@ -101,7 +101,7 @@ pub async fn authors(context: &Context, args: AuthorsArgs) -> Result<()> {
         site: args.site.as_deref(),
         min_reviews: args.min_reviews,
     };
-    args.layout.print(store, &listing, "risk").await
+    args.layout.print(store, &listing, "last_posted").await
 }
 
 impl Layout {

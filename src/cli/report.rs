@@ -5,11 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
+use super::filter::ReviewChoice;
 use super::output::{say, write_file};
 use super::{Context, progress};
 use crate::report::Report;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "With --incident, --author, or --item and a day, the report is an evidence pack."
+)]
 pub struct Args {
     /// The file to write; `-` is standard output
     #[arg(default_value = "report.html")]
@@ -17,22 +21,20 @@ pub struct Args {
     /// The same, as an option
     #[arg(long, short, conflicts_with = "file", value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Only this hotel or product
-    #[arg(long)]
-    item: Option<String>,
+    #[command(flatten)]
+    choice: ReviewChoice,
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
-    let (path, bar) = (
-        args.output.unwrap_or(args.file),
-        progress::spinner("Gathering"),
-    );
-    let report = Report::gather(&mut context.store().await?, &context.settings, args.item).await?;
-    let html = report
-        .context("there are no such reviews; the `items` view lists the names")?
-        .html();
-    drop(bar);
-    if path.as_os_str() == "-" {
+    let store = &mut context.store().await?;
+    let filter = args.choice.resolve(store).await?;
+    let spinner = progress::spinner("Gathering");
+    let report = Report::gather(store, &context.settings, filter).await?;
+    let html = report.context("there are no such reviews")?.html();
+    drop(spinner);
+
+    let path = args.output.unwrap_or(args.file);
+    if path == *"-" {
         return Ok(std::io::stdout().write_all(html.as_bytes())?);
     }
     write_file(context.not_the_database(&path)?, async |file| {

@@ -11,15 +11,12 @@ use super::filter::ReviewChoice;
 use super::output::say;
 use super::{Context, explain, train};
 use crate::daemon::{Reply, Request};
-use crate::learn::MIN_CLASS;
 use crate::model::Scorer;
 use crate::review::{Label, ReviewId};
 use crate::store::{Store, StoredReview};
 use crate::text::one_line;
 
 const KEYS: &str = "[f] fake  [g] genuine  [s] skip  [u] undo  [q] quit";
-/// A signal that moves the odds by less than about a third is not worth reading.
-const FAINT_WEIGHT: f64 = 0.3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -107,7 +104,7 @@ async fn ask_about(context: &Context, store: &mut Store, queue: &[ReviewId]) -> 
 
 fn show(review: &StoredReview, scorer: &Scorer) -> Result<()> {
     let text = review.text.as_deref().unwrap_or_default();
-    let explanation = scorer.explain(text, review.provenance);
+    let explanation = scorer.explain_of_item(text, review.provenance, review.item.as_deref());
     say!(
         "review {}: {}, risk {:.2}",
         review.id,
@@ -123,7 +120,7 @@ fn show(review: &StoredReview, scorer: &Scorer) -> Result<()> {
         say!("  words: {words}");
     }
     for signal in &review.signals {
-        if signal.weight.abs() >= FAINT_WEIGHT {
+        if signal.is_telling() {
             let toward = if signal.weight > 0.0 {
                 "fake"
             } else {
@@ -182,11 +179,5 @@ async fn retrain(context: &Context, store: &mut Store) -> Result<()> {
         before.suspicious,
         after.suspicious
     );
-    if after.known_fake < MIN_CLASS as i64 {
-        say!(
-            "It takes {MIN_CLASS} known fakes to learn what yours look like; so far there are {}.",
-            after.known_fake
-        );
-    }
     Ok(())
 }

@@ -46,6 +46,13 @@ pub struct StoredSignal {
     pub detail: String,
 }
 
+impl StoredSignal {
+    /// Whether it is worth a person's reading: it moves the odds by about a third or more.
+    pub fn is_telling(&self) -> bool {
+        self.weight.abs() >= 0.3
+    }
+}
+
 impl StoredReview {
     /// Whichever of the item, the author, the date and the rating it has.
     pub fn byline(&self) -> String {

@@ -47,7 +47,7 @@ pub use meta::Key;
 pub use models::{NewRun, RunState, StoredModel};
 pub use pages::FACTS_PER_PAGE;
 pub use queue::FlagCounts;
-pub use report::{Campaign, ItemRow, Period, Totals};
+pub use report::{CopyRow, DayRow, IncidentRow, ItemRow, Totals};
 pub use reviews::{Byline, ReviewRow, Rewrite};
 pub use scrub::Scrubbed;
 pub use sightings::{Claim, Sighting};

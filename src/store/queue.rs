@@ -68,7 +68,6 @@ impl Queue {
 pub struct FlagCounts {
     pub likely_fake: i64,
     pub suspicious: i64,
-    pub known_fake: i64,
 }
 
 impl Store {
@@ -100,8 +99,8 @@ impl Store {
     }
 
     pub async fn flag_counts(&mut self) -> Result<FlagCounts> {
-        let sql = "SELECT coalesce(sum(likely_fake), 0) AS likely_fake, coalesce(sum(suspicious), 0) AS suspicious, \
-                   (SELECT count(*) FROM verdicts WHERE risk >= 1 AND label = 'fake') AS known_fake FROM items";
+        let sql = "SELECT coalesce(sum(likely_fake), 0) AS likely_fake, \
+                   coalesce(sum(suspicious), 0) AS suspicious FROM items";
         Ok(sqlx::query_as(sql).fetch_one(self.db().await?).await?)
     }
 }

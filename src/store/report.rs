@@ -2,129 +2,172 @@
 
 use sqlx::FromRow;
 
-use super::{Filter, Result, Store, StoredReview};
+use super::filter::Condition;
+use super::table::BY_CONCERN;
+use super::{Filter, Result, Store};
+use crate::model::FakeKind;
 use crate::review::ReviewId;
 
-#[derive(Clone, Copy, Debug, Default, FromRow)]
+const FLAGGED: &str = "verdict IN ('likely_fake', 'suspicious')";
+
+/// The counts of some reviews.
+#[derive(Clone, Debug, Default, FromRow)]
 pub struct Totals {
     pub reviews: i64,
+    /// Those ruled fake included.
     pub likely_fake: i64,
     pub suspicious: i64,
     pub unscored: i64,
-    pub labelled: i64,
-    pub labelled_fake: i64,
+    pub ruled_fake: i64,
+    /// Of the flagged: those in a campaign, and those whose words read as machine-written.
+    pub copied: i64,
+    pub machine_written: i64,
+    /// The sums of one minus `risk`: how many of each verdict are expected to be wrong.
+    pub wrong_likely_fake: f64,
+    pub wrong_suspicious: f64,
 }
 
-impl std::iter::Sum for Totals {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |a, b| Self {
-            reviews: a.reviews + b.reviews,
-            likely_fake: a.likely_fake + b.likely_fake,
-            suspicious: a.suspicious + b.suspicious,
-            unscored: a.unscored + b.unscored,
-            labelled: a.labelled + b.labelled,
-            labelled_fake: a.labelled_fake + b.labelled_fake,
-        })
+impl Totals {
+    pub fn flagged(&self) -> i64 {
+        self.likely_fake + self.suspicious
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.reviews += other.reviews;
+        self.likely_fake += other.likely_fake;
+        self.suspicious += other.suspicious;
+        self.unscored += other.unscored;
+        self.ruled_fake += other.ruled_fake;
+        self.copied += other.copied;
+        self.machine_written += other.machine_written;
+        self.wrong_likely_fake += other.wrong_likely_fake;
+        self.wrong_suspicious += other.wrong_suspicious;
     }
 }
 
-#[derive(Debug, FromRow)]
-pub struct Period {
-    /// As `2024-03`; `None` gathers the reviews with no date.
-    pub month: Option<String>,
+/// The chosen reviews of one item.
+#[derive(FromRow)]
+pub struct ItemTally {
+    pub item_id: u32,
     #[sqlx(flatten)]
     pub totals: Totals,
 }
 
-#[derive(Debug, FromRow)]
+/// A row of `items`, which sums up all the item's reviews, chosen or not.
+#[derive(FromRow)]
 pub struct ItemRow {
-    pub item: String,
-    pub reviews: i64,
-    pub likely_fake: i64,
-    pub suspicious: i64,
-    pub flagged_praise: i64,
-    pub flagged_attacks: i64,
+    pub id: u32,
+    pub item: Option<String>,
+    pub site: Option<String>,
+    pub concern: String,
     pub rating: Option<f64>,
     pub adjusted_rating: Option<f64>,
 }
 
-#[derive(Debug, FromRow)]
-pub struct Campaign {
+/// A row of `incidents`.
+#[derive(Clone, FromRow)]
+pub struct IncidentRow {
     pub id: u32,
+    pub item_id: u32,
+    pub kind: String,
+    pub first_posted: String,
+    pub last_posted: String,
     pub reviews: i64,
-    pub authors: i64,
-    pub items: i64,
-    pub first_posted: Option<String>,
-    pub last_posted: Option<String>,
-    #[sqlx(skip)]
-    pub copies: Vec<StoredReview>,
+    pub expected: f64,
+    pub rating_before: Option<f64>,
+    pub rating_after: Option<f64>,
+    pub summary: String,
+}
+
+/// The reviews of one day.
+#[derive(FromRow)]
+pub struct DayRow {
+    /// As `2024-03-07`, or `2024-03` where no more is known; `None` gathers those with no date.
+    pub day: Option<String>,
+    pub reviews: i64,
+    pub likely_fake: i64,
+    pub suspicious: i64,
+    pub rated: i64,
+    pub stars: f64,
+    /// Two stars or fewer.
+    pub low: i64,
+    pub five_star: i64,
+}
+
+/// One review of a campaign.
+#[derive(FromRow)]
+pub struct CopyRow {
+    pub id: u32,
+    pub item: Option<String>,
+    pub author: Option<String>,
+    pub posted: Option<String>,
+    pub url: Option<String>,
 }
 
 impl Store {
-    pub async fn months(&mut self, filter: &Filter) -> Result<Vec<Period>> {
-        let sql = "SELECT substr(posted, 1, 7) AS month, count(*) AS reviews, sum(verdict = 'likely_fake') AS likely_fake, \
-            sum(verdict = 'suspicious') AS suspicious, sum(verdict = 'unscored') AS unscored, count(label) AS labelled, \
-            sum(label IS 'fake') AS labelled_fake FROM results WHERE {} GROUP BY 1 ORDER BY 1";
-        self.rows_where(sql, filter.on_results()).await
+    pub async fn item_tallies(&mut self, filter: &Filter) -> Result<Vec<ItemTally>> {
+        let machine = FakeKind::Machine.words();
+        // The plus keeps SQLite from reading the wide table in the random order of an index.
+        let sql = format!(
+            "SELECT item_id, count(*) AS reviews, sum(verdict = 'likely_fake') AS likely_fake, \
+             sum(verdict = 'suspicious') AS suspicious, sum(verdict = 'unscored') AS unscored, \
+             sum(label IS 'fake') AS ruled_fake, \
+             count(campaign) FILTER (WHERE {FLAGGED}) AS copied, \
+             count(*) FILTER (WHERE {FLAGGED} AND instr(reason, '{machine}')) AS machine_written, \
+             total(1 - risk) FILTER (WHERE verdict = 'likely_fake') AS wrong_likely_fake, \
+             total(1 - risk) FILTER (WHERE verdict = 'suspicious') AS wrong_suspicious \
+             FROM results WHERE {{}} GROUP BY +item_id"
+        );
+        self.rows_where(&sql, filter.on_results()).await
     }
 
-    /// Ranked by a cautious estimate of the flagged share, so that one flag among two reviews does not come first.
-    pub async fn items_by_concern(
-        &mut self,
-        filter: &Filter,
-        count: usize,
-    ) -> Result<Vec<ItemRow>> {
+    pub async fn items_by_concern(&mut self, filter: &Filter) -> Result<Vec<ItemRow>> {
         let sql = format!(
-            "SELECT * FROM items WHERE {{}} ORDER BY (likely_fake + 0.2 * suspicious) / (reviews + 20) DESC, item LIMIT {count}"
+            "SELECT id, item, site, concern, rating, adjusted_rating FROM {} WHERE {{}} ORDER BY {BY_CONCERN}",
+            filter.items_view()
         );
         self.rows_where(&sql, filter.on_item_column("id")).await
     }
 
-    pub async fn riskiest(&mut self, filter: &Filter, count: usize) -> Result<Vec<StoredReview>> {
-        let flagged = "label IS NULL AND verdict IN ('likely_fake', 'suspicious')";
-        self.reviews_from(
-            &format!(
-                "SELECT id FROM results WHERE {{}} AND {flagged} ORDER BY risk DESC LIMIT {count}"
-            ),
-            filter,
-        )
-        .await
+    pub async fn incident_rows(&mut self, filter: &Filter) -> Result<Vec<IncidentRow>> {
+        let sql = "SELECT * FROM incidents WHERE {} ORDER BY first_posted, id";
+        self.rows_where(sql, filter.on_incidents()).await
     }
 
-    /// The largest campaigns that touch the filter's reviews, and how many there are in all.
-    pub async fn campaigns(
-        &mut self,
-        filter: &Filter,
-        count: usize,
-        copies: usize,
-    ) -> Result<(Vec<Campaign>, usize)> {
-        let sql = "SELECT campaign FROM results WHERE {} AND campaign IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1";
-        let ids: Vec<(u32,)> = self.rows_where(sql, filter.on_results()).await?;
-        let mut campaigns = Vec::new();
-        for (id,) in ids.iter().take(count) {
-            let query = sqlx::query_as("SELECT * FROM campaigns WHERE id = ?").bind(id);
-            let mut campaign: Campaign = query.fetch_one(self.db().await?).await?;
-            let members = format!(
-                "SELECT id FROM results WHERE campaign = {id} ORDER BY ({{}}) DESC, posted, id LIMIT {copies}"
-            );
-            campaign.copies = self.reviews_from(&members, filter).await?;
-            campaigns.push(campaign);
-        }
-        Ok((campaigns, ids.len()))
+    pub async fn day_rows(&mut self, filter: &Filter) -> Result<Vec<DayRow>> {
+        let sql = "SELECT substr(posted, 1, 10) AS day, count(*) AS reviews, \
+            sum(verdict = 'likely_fake') AS likely_fake, sum(verdict = 'suspicious') AS suspicious, \
+            count(rating) AS rated, total(rating) AS stars, count(*) FILTER (WHERE rating <= 2) AS low, \
+            count(*) FILTER (WHERE rating >= 5) AS five_star FROM results WHERE {} GROUP BY 1 ORDER BY 1";
+        self.rows_where(sql, filter.on_results()).await
     }
 
-    async fn reviews_from(
-        &mut self,
-        select_ids: &str,
-        filter: &Filter,
-    ) -> Result<Vec<StoredReview>> {
-        let mut reviews = Vec::new();
-        for (id,) in self
-            .rows_where::<(u32,)>(select_ids, filter.on_results())
-            .await?
-        {
-            reviews.extend(self.review(ReviewId(id)).await?);
-        }
-        Ok(reviews)
+    /// Those ruled fake, then the likely fakes, then the suspicious, then the rest; the riskiest first.
+    pub async fn gravest(&mut self, filter: &Filter, count: usize) -> Result<Vec<ReviewId>> {
+        let sql = format!(
+            "SELECT id FROM results WHERE {{}} ORDER BY label IS 'fake' DESC, verdict = 'likely_fake' DESC, \
+             verdict = 'suspicious' DESC, risk DESC, id LIMIT {count}"
+        );
+        let ids: Vec<(u32,)> = self.rows_where(&sql, filter.on_results()).await?;
+        Ok(ids.into_iter().map(|(id,)| ReviewId(id)).collect())
+    }
+
+    /// The campaigns that have a flagged review among the chosen ones, the largest first.
+    pub async fn campaigns(&mut self, filter: &Filter) -> Result<Vec<u32>> {
+        let sql = format!(
+            "SELECT campaign FROM results WHERE campaign IS NOT NULL AND {{}} GROUP BY 1 \
+             HAVING max({FLAGGED}) ORDER BY count(*) DESC, 1"
+        );
+        let ids: Vec<(u32,)> = self.rows_where(&sql, filter.on_results()).await?;
+        Ok(ids.into_iter().map(|(id,)| id).collect())
+    }
+
+    /// The earliest first, and those with no date last.
+    pub async fn copies(&mut self, campaign: u32, include_teaching: bool) -> Result<Vec<CopyRow>> {
+        let sql = "SELECT id, item, author, posted, url FROM results WHERE {} ORDER BY posted NULLS LAST, id";
+        let condition = Condition::default()
+            .and_given("campaign = CAST(? AS INTEGER)", Some(campaign))
+            .and(format!("teaching <= {include_teaching}"));
+        self.rows_where(sql, condition).await
     }
 }

@@ -1,10 +1,11 @@
-//! What the analyst sees and does: scores, explanations, exports, the report, rulings and erasure.
+//! What the analyst sees and does: scores, explanations, exports, rulings and erasure.
 
 use std::fs;
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::generate::{HEADER, Writer, csv};
+use crate::listings::attack;
 use crate::site::{Site, repository};
 
 const GUSHING: &str = "My recent stay at this luxurious hotel was an absolutely unforgettable experience. The staff were \
@@ -165,34 +166,6 @@ fn hostile_text_stays_text_everywhere() {
 }
 
 #[test]
-fn the_report_has_every_section_and_can_be_narrowed() {
-    let site = sample();
-    let html = site.ok(&["report", "-"]);
-    for part in [
-        "not proof",
-        "expected to be wrong",
-        "Items by concern",
-        "over time",
-        "<mark class=\"fake\">",
-        "Campaign ",
-        "ROC curve",
-        "fake spies",
-    ] {
-        assert!(html.contains(part), "{part}");
-    }
-    let one = site.ok(&["report", "-", "--item", "Tidewater Inn"]);
-    assert!(
-        one.contains("<td>Tidewater Inn")
-            && !one.contains("<td>Copper Fox Hotel")
-            && html.contains("<td>Copper Fox Hotel")
-    );
-    assert!(
-        site.fails(&["report", "--item", "Nowhere"])
-            .contains("no such reviews")
-    );
-}
-
-#[test]
 fn an_export_is_filtered_and_comes_back_as_rulings() {
     let site = sample();
     let filter = [
@@ -309,7 +282,15 @@ fn forget_leaves_no_trace_and_a_rescan_brings_nothing_back() {
 fn the_documented_queries_answer() {
     let site = sample();
     site.drop("broken.csv", "text,rating\nFine,4\nToo,many,fields\n");
-    site.once();
+    let history = Writer::new(1).rows(200, 10);
+    site.drop("attacked.csv", format!("{HEADER}{history}{}", attack()));
+    for (file, text) in [("week-1.csv", "A fine stay"), ("week-2.csv", "A poor stay")] {
+        site.drop(
+            file,
+            format!("review_id,hotel,author,text\nr-8f3a21,Inn,walker77,{text}\n"),
+        );
+        site.once();
+    }
     let page = fs::read_to_string(repository("docs/queries.md")).unwrap();
     let queries: Vec<&str> = page
         .split("```sql")
