@@ -30,8 +30,9 @@ const MAX_WEIGHT: f32 = 10.0;
 const SVC_SAMPLE: usize = 5000;
 /// People outweigh fakes so far in the SVC's sample, which puts its boundary near the threshold of a flag.
 const PEOPLE_PER_FAKE: f32 = 6.0;
-/// The casual voice's part of the fakes in that sample. It is rare in public data, and the first thing a cheat asks for.
-const CASUAL_SHARE: f32 = 0.25;
+/// The parts of its fakes by older models, by today's, and by today's told to be casual. The last two are rare in public
+/// data, and are what a cheat uses. Of five mixes, this found the most fakes of sources left out.
+const FAKE_SHARES: [f32; 3] = [0.6, 0.15, 0.25];
 /// An anchor keeps the features that make up most of its length.
 const ANCHOR_FEATURES: usize = 10_000;
 
@@ -285,13 +286,17 @@ impl Builder<'_> {
     }
 
     fn for_joining(&self, examples: &[Example]) -> Vec<Example> {
-        let is_casual = |it: &Example| self.lesson(it.row).author == Author::CasualChatModel;
-        let group = |it: &Example| usize::from(it.fake) + usize::from(is_casual(it));
-        let mut totals = [0.0; 3];
+        let group = |example: &Example| match self.lesson(example.row).author {
+            Author::Person | Author::Guest => 0,
+            Author::Machine | Author::PaidWriter => 1,
+            Author::ChatModel => 2,
+            Author::CasualChatModel => 3,
+        };
+        let mut totals = [0.0; 4];
         for example in examples {
             totals[group(example)] += example.weight;
         }
-        let wanted = [PEOPLE_PER_FAKE, 1.0 - CASUAL_SHARE, CASUAL_SHARE];
+        let wanted = [&[PEOPLE_PER_FAKE][..], &FAKE_SHARES].concat();
         let reweigh = |it: &Example| Example {
             weight: it.weight * wanted[group(it)] / totals[group(it)],
             ..*it

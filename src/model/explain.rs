@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Opinion, Panel};
-use crate::text::{Analyzer, Feature};
+use crate::text::Analyzer;
 
 const IN_REASON: usize = 3;
 const SHOWN_EACH_WAY: usize = 8;
@@ -49,7 +49,6 @@ impl Explanation {
 
 /// Every pair of neighbouring words, with the push of all the features that end at either.
 pub(super) fn pairs(panel: &Panel, blend: &[f32], analyzer: &Analyzer) -> Vec<Phrase> {
-    let push = |feature| panel.push(feature, blend);
     let text = analyzer.text().as_bytes();
     let apostrophe = |bytes: &[u8]| bytes.starts_with(b"'") || bytes.starts_with("’".as_bytes());
     let after_apostrophe =
@@ -65,15 +64,14 @@ pub(super) fn pairs(panel: &Panel, blend: &[f32], analyzer: &Analyzer) -> Vec<Ph
             previous = None;
             return;
         }
-        let others = features[2..].iter().filter(|&&it| it != Feature::NONE);
-        let own = push(features[0]) + others.copied().map(push).sum::<f32>();
+        let own = panel.push(features, blend);
         if let Some((before, earlier)) = previous.replace((span.clone(), own))
             && !after_apostrophe(before.start)
             && !apostrophe(&text[span.end..])
         {
             phrases.push(Phrase {
                 span: before.start..span.end,
-                push: earlier + own + push(features[1]),
+                push: earlier + own,
             });
         }
     });

@@ -46,11 +46,11 @@ impl Panel {
             return Err(Abstention::UnknownLanguage);
         }
         self.as_read(analyzer, |analyzer| {
-            let (margins, known_words) = match &self.weights {
-                Weights::Table(table) => table.read(analyzer, self.features),
-                Weights::Format1(weights) => weights.margins(analyzer.features(self.features)),
-            };
             let features = analyzer.features(self.features);
+            let (margins, known_words) = match &self.weights {
+                Weights::Table(table) => table.margins(features),
+                Weights::Format1(weights) => weights.margins(features),
+            };
             let words: u32 = features.iter().map(|it| u32::from(it.is_word())).sum();
             if (known_words as f32) < MIN_KNOWN_WORDS * words as f32 {
                 return Err(Abstention::UnknownWords);
@@ -59,13 +59,13 @@ impl Panel {
         })
     }
 
-    /// How hard a feature pushes toward fake, given each expert's say from [`Detector::blend`].
-    pub fn push(&self, feature: Feature, blend: &[f32]) -> f32 {
+    /// How hard a few features push toward fake, given each expert's say from [`Detector::blend`].
+    pub fn push(&self, features: &[Feature], blend: &[f32]) -> f32 {
         /// Brings a table's weights, which include their IDF, to the scale of the first format's.
         const TYPICAL_IDF: f32 = 4.0;
         match &self.weights {
-            Weights::Table(table) => table.push(feature, blend) / TYPICAL_IDF,
-            Weights::Format1(weights) => weights.push(feature, blend),
+            Weights::Table(table) => table.push(features, blend) / TYPICAL_IDF,
+            Weights::Format1(weights) => features.iter().map(|&it| weights.push(it, blend)).sum(),
         }
     }
 

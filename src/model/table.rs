@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::text::{Analyzer, Feature, FeatureKind};
+use crate::text::Feature;
 
 /// One value for each expert.
 pub type Margins = SmallVec<[f32; 8]>;
@@ -170,28 +170,17 @@ impl Table {
         self.entries[at] = u64::from_le_bytes(bytes);
     }
 
-    /// A feature's weights, summed in the proportions of `blend`.
-    pub(super) fn push(&self, feature: Feature, blend: &[f32]) -> f32 {
+    /// The weights of some features, summed in the proportions of `blend`.
+    pub(super) fn push(&self, features: &[Feature], blend: &[f32]) -> f32 {
         let mut push = 0.0;
         for (level, blend) in blend.chunks(WEIGHTS_PER_ENTRY).enumerate() {
-            let bytes = self.entry(feature, level).to_le_bytes();
+            let sums = sum_bytes(features.iter().map(|&feature| self.entry(feature, level)));
             let scales = &self.scales[level * WEIGHTS_PER_ENTRY..];
-            for ((&byte, share), scale) in bytes[FIRST_WEIGHT..].iter().zip(blend).zip(scales) {
-                push += f32::from(byte as i8) * scale.step * share;
+            for ((&sum, share), scale) in sums[FIRST_WEIGHT..].iter().zip(blend).zip(scales) {
+                push += sum as f32 * scale.step * share;
             }
         }
         push
-    }
-
-    /// [`Self::margins`] of the analyzer's text. Fetching the entries takes as long as finding the features, so each
-    /// is touched as soon as it is known.
-    pub(super) fn read(&self, analyzer: &mut Analyzer, kind: FeatureKind) -> (Margins, u32) {
-        let (entries, slot_bits, depth) = (&self.entries[..], self.slot_bits, self.depth());
-        let mut touched = 0;
-        let touch = |feature| touched ^= entries[Self::slot_among(slot_bits, feature) * depth];
-        let features = analyzer.features_foreseen(kind, touch);
-        std::hint::black_box(touched);
-        self.margins(features)
     }
 
     /// Also returns how many of the features are words that the table holds.
@@ -210,14 +199,10 @@ impl Table {
         (margins, known_words)
     }
 
-    /// The sum of each byte over the features' entries. Four bytes are added at once, in the quarters of a word.
+    /// The sum of each byte over the features' entries.
     fn sums(&self, features: &[Feature], level: usize) -> [i32; 8] {
-        const ALTERNATE: u64 = 0x00ff_00ff_00ff_00ff;
-        /// Flipping its sign bit adds 128 to a signed byte.
-        const SIGNS: u64 = 0x8080_8080_8080_8080 << (8 * FIRST_WEIGHT);
-        let mut sums = [0; 8];
-        sums[FIRST_WEIGHT..].fill(-128 * features.len() as i32);
         let (entries, depth) = (&self.entries[level..], self.depth());
+        let mut sums = [0; 8];
         let mut found = [0; CHUNK];
         for chunk in features.chunks(CHUNK) {
             // All the look-ups of a chunk come first, so that their cache misses overlap. `black_box` keeps the
@@ -225,19 +210,34 @@ impl Table {
             for (entry, &feature) in found.iter_mut().zip(chunk) {
                 *entry = entries[Self::slot_among(self.slot_bits, feature) * depth];
             }
-            let (mut even, mut odd) = (0u64, 0u64);
-            for (&entry, &feature) in std::hint::black_box(&found).iter().zip(chunk) {
-                let entry = if_for(feature, entry) ^ SIGNS;
-                even += entry & ALTERNATE;
-                odd += entry >> 8 & ALTERNATE;
-            }
-            for quarter in 0..4 {
-                sums[2 * quarter] += i32::from((even >> (16 * quarter)) as u16);
-                sums[2 * quarter + 1] += i32::from((odd >> (16 * quarter)) as u16);
-            }
+            let found = std::hint::black_box(&found).iter().zip(chunk);
+            let parts = sum_bytes(found.map(|(&entry, &feature)| if_for(feature, entry)));
+            sums = std::array::from_fn(|byte| sums[byte] + parts[byte]);
         }
         sums
     }
+}
+
+/// Sums each byte of at most [`CHUNK`] entries. Four bytes are added at once, in the quarters of a word.
+#[inline(always)]
+fn sum_bytes(entries: impl ExactSizeIterator<Item = u64>) -> [i32; 8] {
+    const ALTERNATE: u64 = 0x00ff_00ff_00ff_00ff;
+    /// Flipping its sign bit adds 128 to a signed byte.
+    const SIGNS: u64 = 0x8080_8080_8080_8080 << (8 * FIRST_WEIGHT);
+    let added = 128 * entries.len() as i32;
+    let mut halves = [0u64; 2];
+    for entry in entries {
+        halves[0] += (entry ^ SIGNS) & ALTERNATE;
+        halves[1] += (entry ^ SIGNS) >> 8 & ALTERNATE;
+    }
+    std::array::from_fn(|byte| {
+        let sum = i32::from((halves[byte % 2] >> (16 * (byte / 2))) as u16);
+        if byte < FIRST_WEIGHT {
+            sum
+        } else {
+            sum - added
+        }
+    })
 }
 
 /// A table in a file, without its empty entries.

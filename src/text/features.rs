@@ -112,19 +112,12 @@ impl FeatureSet {
         &self.buffer[..self.count]
     }
 
-    #[inline(always)]
-    pub fn collect(
-        &mut self,
-        tokens: &[Token],
-        kind: FeatureKind,
-        mut foresee: impl FnMut(Feature),
-    ) {
+    pub fn collect(&mut self, tokens: &[Token], kind: FeatureKind) {
         self.clear(tokens.len());
         let (buffer, stamps) = (&mut self.buffer[..], &mut *self.stamps);
         let stamp = self.stamp;
         let mut count = 0;
         let mut add = |feature: Feature| {
-            foresee(feature);
             // Written always and kept sometimes: a branch here would be unpredictable.
             buffer[count] = feature;
             let last = std::mem::replace(&mut stamps[(feature.0 >> 16) as usize], stamp);

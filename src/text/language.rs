@@ -100,35 +100,77 @@ const COMMON_WORDS: [(Language, &str); 14] = [
 ];
 
 const WORDS_CONSULTED: usize = 60;
-const SLOTS: usize = 4096;
-
-/// Open addressing: a word's hash, and one vote in the byte of each language that lists it.
-static VOTES: LazyLock<Vec<(u32, u128)>> = LazyLock::new(|| {
-    let mut table = vec![(0, 0); SLOTS];
-    for (position, (_, words)) in COMMON_WORDS.iter().enumerate() {
-        for hash in words.split(' ').map(hash_word) {
-            let slot = find(&table, hash);
-            table[slot] = (hash, table[slot].1 | 1 << (8 * position));
-        }
-    }
-    table
-});
-
-fn find(table: &[(u32, u128)], hash: u32) -> usize {
-    let mut slot = hash as usize % SLOTS;
-    while (table[slot].0 != hash) & (table[slot].0 != 0) {
-        slot = (slot + 1) % SLOTS;
-    }
-    slot
+/// A word's hash, and one vote in the byte of each language that lists it.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    hash: u32,
+    votes: [u8; 16],
 }
+
+/// A table in which no two words share a slot, so that a look-up needs no branch.
+struct Ballot {
+    multiplier: u32,
+    /// Positions in `words`, whose first entry is blank.
+    slots: Vec<u16>,
+    words: Vec<Word>,
+}
+
+impl Ballot {
+    const SLOT_BITS: u32 = 13;
+
+    fn slot(multiplier: u32, hash: u32) -> usize {
+        (hash.wrapping_mul(multiplier) >> (32 - Self::SLOT_BITS)) as usize
+    }
+
+    /// `None` if two words collide under this multiplier.
+    fn new(multiplier: u32) -> Option<Self> {
+        let mut slots = vec![0; 1 << Self::SLOT_BITS];
+        let mut words = vec![Word::default()];
+        for (language, (_, list)) in COMMON_WORDS.iter().enumerate() {
+            for hash in list.split(' ').map(hash_word) {
+                let position = &mut slots[Self::slot(multiplier, hash)];
+                if *position == 0 {
+                    *position = words.len() as u16;
+                    words.push(Word {
+                        hash,
+                        votes: [0; 16],
+                    });
+                }
+                let word = &mut words[usize::from(*position)];
+                if word.hash != hash {
+                    return None;
+                }
+                word.votes[language] = 1;
+            }
+        }
+        Some(Self {
+            multiplier,
+            slots,
+            words,
+        })
+    }
+
+    fn votes(&self, hash: u32) -> u128 {
+        let position = usize::from(self.slots[Self::slot(self.multiplier, hash)]);
+        let listed = self.words[position].hash == hash;
+        u128::from_le_bytes(self.words[position * usize::from(listed)].votes)
+    }
+}
+
+static BALLOT: LazyLock<Ballot> = LazyLock::new(|| {
+    let mut multipliers = (1..).step_by(2);
+    multipliers
+        .find_map(Ballot::new)
+        .expect("about one multiplier in fifty serves")
+});
 
 impl Language {
     pub(super) fn of(tokens: &Tokens) -> Self {
         let head = &tokens.list()[..tokens.list().len().min(WORDS_CONSULTED)];
-        let table = &VOTES[..];
+        let ballot = &*BALLOT;
         let (mut votes, mut words, mut characters) = (0u128, 0, 0);
         for token in head {
-            votes += table[find(table, token.hash)].1;
+            votes += ballot.votes(token.hash);
             words += usize::from(token.kind == Kind::Word);
             characters += usize::from(token.kind == Kind::Character);
         }

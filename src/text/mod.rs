@@ -74,17 +74,8 @@ impl Analyzer {
 
     /// Each feature of the last text, once.
     pub fn features(&mut self, kind: FeatureKind) -> &[Feature] {
-        self.features_foreseen(kind, |_| ())
-    }
-
-    /// The same, and shows each to `foresee` as it is found, so that waiting for its weights can overlap this work.
-    pub fn features_foreseen(
-        &mut self,
-        kind: FeatureKind,
-        foresee: impl FnMut(Feature),
-    ) -> &[Feature] {
         if self.collected.replace(kind) != Some(kind) {
-            self.features.collect(self.tokens.list(), kind, foresee);
+            self.features.collect(self.tokens.list(), kind);
         }
         self.features.list()
     }
