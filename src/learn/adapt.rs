@@ -141,95 +141,154 @@ pub fn adapt(
     };
     let site = Site::read(documents, original, table, options);
     let corpus = &site.corpus;
-    let all = corpus.select(|_| true);
-    if all.len() < MIN_CLASS {
+    if corpus.rows.len() < MIN_CLASS {
         return Err(LearnError::TooFew(format!(
             "adapting the built-in model needs {MIN_CLASS} reviews long enough to judge, and has {}",
-            all.len()
+            corpus.rows.len()
         )));
     }
     let machine = &original.detectors[0];
     let before = site.log_odds(machine, &site.margins);
-    let is_old = |&row: &usize| corpus.document(row).provenance.before_chat_models;
-    let (spies, recent): (Vec<usize>, Vec<usize>) = all.iter().copied().partition(is_old);
-    let has_spies = spies.len() >= MIN_SPIES;
-    let bulk = (!has_spies)
-        .then(|| calibrate::follow_bulk(&machine.calibration, &corpus.scored(&all, &before)));
-    let teachers = match options.spy.enabled {
-        true => teachers(corpus, &before, bulk.as_ref()),
-        false => Vec::new(),
-    };
+    let people = People::find(corpus, &machine.calibration, &before);
+    let mut teachers = people.teachers(corpus, &before);
+    teachers.retain(|_| options.spy.enabled);
     let after = site.log_odds(
         machine,
         &site.tune(table, original, &teachers, options.seed),
     );
-    let fall = all.iter().map(|&row| before[row] - after[row]).sum::<f32>() / all.len() as f32;
-    let mut calibration = bulk.unwrap_or_else(|| machine.calibration.clone());
-    calibrate::lower_fakes(&mut calibration, FAKES_FOLLOW * fall);
-    let watched = if has_spies { &spies } else { &all };
-    let [watched_before, watched_after] = [&before, &after].map(|it| corpus.scored(watched, it));
-    if has_spies {
-        calibration = calibrate::follow_people(&calibration, &watched_after);
-    } else {
-        calibrate::keep_share_flagged(
-            &mut calibration,
-            &watched_before,
-            &watched_after,
-            MATCHED_RATE,
-        );
-    }
+    let calibration = people.calibration(corpus, &machine.calibration, &before, &after);
 
-    let accused =
-        |calibration, scored: &[Scored]| flagged(calibration, scored) as f32 / scored.len() as f32;
-    let spies_accused = has_spies.then(|| accused(&calibration, &watched_after));
-    let words = match spies_accused {
-        Some(now) => format!(
-            "learnt how people write here from {} reviews older than chat models; {:.1}% of them read as \
-            machine-written to it, and {:.1}% to the built-in model",
-            spies.len(),
-            100.0 * now,
-            100.0 * accused(&machine.calibration, &watched_before),
-        ),
-        None => format!(
-            "adapted the built-in model to the bulk of {} reviews",
-            all.len()
-        ),
-    };
-    let recent = corpus.scored(&recent, &after);
+    let words = people.words(
+        corpus,
+        [(&machine.calibration, &before), (&calibration, &after)],
+    );
+    let stream = corpus.scored(&corpus.select(|_| true), &after);
     let card = Card {
         spy: Some(SpyFigures {
-            reliably_fake: flagged(&calibration, &recent),
+            reliably_fake: flagged(&calibration, &corpus.scored(&recent(corpus), &after)),
             reliably_genuine: teachers.len(),
-            spies_accused,
+            spies_accused: people.accused(corpus, &calibration, &after),
         }),
-        ..Card::new(
-            &calibration,
-            &[],
-            &[],
-            &corpus.scored(&all, &after),
-            options,
-        )
+        ..Card::new(&calibration, &[], &[], &stream, options)
     };
     panel.detectors[0].calibration = calibration;
     follow_paid(&mut panel.detectors, &site);
+    let opening = |&row: &usize| corpus.rows[row].opening;
     if let Some(roster) = &mut panel.trained_on {
-        roster.extend(teachers.iter().map(|&row| corpus.rows[row].opening));
+        roster.extend(teachers.iter().map(opening));
     }
     // Only a teacher needs another score than the model gives it. One more says that the model was trained here.
-    let held = teachers.iter().chain(all.first());
-    let held_out = held.map(|&row| {
-        (
-            held_out_key(FakeKind::Machine, corpus.rows[row].opening),
-            after[row],
-        )
-    });
+    let held_out = |row: &usize| (held_out_key(FakeKind::Machine, opening(row)), after[*row]);
     let learnt = Learnt {
         panel,
         terms: builtin.terms.clone(),
         card,
-        held_out: held_out.collect(),
+        held_out: teachers.iter().chain(&[0]).map(held_out).collect(),
     };
     Ok(Adapted { learnt, words })
+}
+
+fn is_old(corpus: &Corpus, row: usize) -> bool {
+    corpus.document(row).provenance.before_chat_models
+}
+
+fn recent(corpus: &Corpus) -> Vec<usize> {
+    (0..corpus.rows.len())
+        .filter(|&row| !is_old(corpus, row))
+        .collect()
+}
+
+/// What is known of the site's people. Scores are log-odds by row, `before` and `after` the experts were tuned.
+enum People {
+    Spies(Vec<usize>),
+    /// The built-in calibration, moved to the stream.
+    Bulk(Calibration),
+}
+
+impl People {
+    fn find(corpus: &Corpus, builtin: &Calibration, before: &[f32]) -> Self {
+        let all = corpus.select(|_| true);
+        let spies: Vec<usize> = all
+            .iter()
+            .copied()
+            .filter(|&row| is_old(corpus, row))
+            .collect();
+        match spies.len() {
+            MIN_SPIES.. => Self::Spies(spies),
+            _ => Self::Bulk(calibrate::follow_bulk(
+                builtin,
+                &corpus.scored(&all, before),
+            )),
+        }
+    }
+
+    /// Reviews labelled genuine, then old ones, and without spies those that the bulk is sure of.
+    fn teachers(&self, corpus: &Corpus, before: &[f32]) -> Vec<usize> {
+        let is_sure = |row: usize| match self {
+            Self::Spies(_) => false,
+            Self::Bulk(bulk) => {
+                bulk.excess(before[row], corpus.rows[row].shape) < bulk.threshold(SURELY_HUMAN)
+            }
+        };
+        let mut unlabelled = corpus.select(|role| role == Role::Unlabelled);
+        unlabelled.retain(|&row| is_old(corpus, row) || is_sure(row));
+        let labelled = corpus.labelled(Label::Genuine).into_iter();
+        labelled.chain(unlabelled).take(MAX_TEACHERS).collect()
+    }
+
+    fn calibration(
+        &self,
+        corpus: &Corpus,
+        builtin: &Calibration,
+        before: &[f32],
+        after: &[f32],
+    ) -> Calibration {
+        let (mut calibration, spies) = match self {
+            Self::Spies(spies) => (
+                calibrate::follow_people(builtin, &corpus.scored(spies, after)),
+                spies.len(),
+            ),
+            Self::Bulk(bulk) => {
+                let all = corpus.select(|_| true);
+                let [before, after] = [before, after].map(|it| corpus.scored(&all, it));
+                let mut moved = bulk.clone();
+                calibrate::keep_share_flagged(&mut moved, &before, &after, MATCHED_RATE);
+                (moved, 0)
+            }
+        };
+        let fall = before.iter().zip(after).map(|(a, b)| a - b).sum::<f32>() / before.len() as f32;
+        calibrate::lower_fakes(&mut calibration, FAKES_FOLLOW * fall);
+        let recent = corpus.scored(&recent(corpus), after);
+        calibrate::follow_fakes(&mut calibration, &recent, calibrate::trust_in(spies));
+        calibration
+    }
+
+    /// The share of the spies that would be flagged if they were recent.
+    fn accused(&self, corpus: &Corpus, calibration: &Calibration, log_odds: &[f32]) -> Option<f32> {
+        let Self::Spies(spies) = self else {
+            return None;
+        };
+        Some(flagged(calibration, &corpus.scored(spies, log_odds)) as f32 / spies.len() as f32)
+    }
+
+    /// Takes the built-in model's calibration and scores, and then the adapted one's.
+    fn words(&self, corpus: &Corpus, models: [(&Calibration, &[f32]); 2]) -> String {
+        let accused =
+            models.map(|(calibration, log_odds)| self.accused(corpus, calibration, log_odds));
+        match (self, accused) {
+            (Self::Spies(spies), [Some(before), Some(now)]) => format!(
+                "learnt how people write here from {} reviews older than chat models; {:.1}% of them read as \
+                machine-written to it, and {:.1}% to the built-in model",
+                spies.len(),
+                100.0 * now,
+                100.0 * before,
+            ),
+            _ => format!(
+                "adapted the built-in model to the bulk of {} reviews",
+                corpus.rows.len()
+            ),
+        }
+    }
 }
 
 fn flagged(calibration: &Calibration, scored: &[Scored]) -> usize {
@@ -238,18 +297,6 @@ fn flagged(calibration: &Calibration, scored: &[Scored]) -> usize {
         .iter()
         .filter(|it| it.excess(calibration) > threshold)
         .count()
-}
-
-/// Reviews labelled genuine, then spies, and where `bulk` stands in for spies, those that it is sure of.
-fn teachers(corpus: &Corpus, log_odds: &[f32], bulk: Option<&Calibration>) -> Vec<usize> {
-    let is_old = |row: usize| corpus.document(row).provenance.before_chat_models;
-    let is_sure = |row: usize, bulk: &Calibration| {
-        bulk.excess(log_odds[row], corpus.rows[row].shape) < bulk.threshold(SURELY_HUMAN)
-    };
-    let mut unlabelled = corpus.select(|role| role == Role::Unlabelled);
-    unlabelled.retain(|&row| is_old(row) || bulk.is_some_and(|bulk| is_sure(row, bulk)));
-    let labelled = corpus.labelled(Label::Genuine).into_iter();
-    labelled.chain(unlabelled).take(MAX_TEACHERS).collect()
 }
 
 /// Paid fakes are of any age, so only the bulk of the reviews of lodging says where their people score.

@@ -198,10 +198,56 @@ pub fn follow_people(prior: &Calibration, people: &[Scored]) -> Calibration {
     }
     let expected = |wide, narrow| prior.threshold(narrow) - prior.threshold(wide);
     calibration.tail = tail(&excesses(&calibration, people), expected);
-    let count = people.len() as f32;
-    let trust = (count + TRUST_INFERRED * SITE_SHRINKAGE) / (count + SITE_SHRINKAGE);
-    calibration.set_ratios(&shapes(people), trust);
+    calibration.set_ratios(&shapes(people), trust_in(people.len()));
     calibration
+}
+
+/// The weight of evidence for fake that so many of the site's known people earn.
+pub fn trust_in(people: usize) -> f32 {
+    (people as f32 + TRUST_INFERRED * SITE_SHRINKAGE) / (people as f32 + SITE_SHRINKAGE)
+}
+
+/// Raises where fakes are expected to score, if the stream's are plainer than those of training. Otherwise each plain
+/// fake would be taken as a sign of others, hidden among the people.
+pub fn follow_fakes(calibration: &mut Calibration, stream: &[Scored], trust: f32) {
+    /// In the fakes' spreads.
+    const RISES: [f32; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
+    /// The gain in log likelihood that a whole spread must bring.
+    const DOUBT: f32 = 10.0;
+    if stream.is_empty() {
+        return calibration.set_ratios(&[calibration.typical_shape()], trust);
+    }
+    let (shapes, excesses) = (shapes(stream), excesses(calibration, stream));
+    let raised = |rise: f32, trust: f32| {
+        let mut raised = calibration.clone();
+        each_cell(&mut raised.fakes, |it| {
+            it.refined(Cell {
+                centre: rise,
+                spread: 1.0,
+            })
+        });
+        raised.set_ratios(&shapes, trust);
+        raised
+    };
+    let merit = |rise: f32| {
+        let raised = raised(rise, 1.0);
+        let log_ratios: Vec<_> = excesses
+            .iter()
+            .map(|&it| [Some(raised.log_ratio(it))])
+            .collect();
+        let [share] = shares::estimate(&log_ratios);
+        let gains = log_ratios
+            .iter()
+            .flatten()
+            .flatten()
+            .map(|it| (share * it.exp_m1()).ln_1p());
+        gains.sum::<f32>() - DOUBT * rise
+    };
+    let tried = RISES.into_iter().map(|rise| (rise, merit(rise)));
+    let best = tried
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .map_or(0.0, |it| it.0);
+    *calibration = raised(best, trust);
 }
 
 /// Moves a calibration to the median and the width of a stream, less the fakes that it is estimated to hold.

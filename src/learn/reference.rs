@@ -10,6 +10,8 @@ const MIN_STREAM: usize = 100;
 /// With this many known fakes, half of those that the stream seems to hold are believed in. Twenty fakes say little of
 /// where fakes score, and an error here accuses honest people.
 const HALF_BELIEVED: f32 = 40.0;
+/// The count of hidden fakes errs low. Raising it so made `text_score` more accurate on each of four splits of op-spam.
+const UNDERCOUNT: f32 = 1.1;
 /// How far the stream's people may score above the genuine labels, in the labels' spreads, besides sampling error.
 const SAME_PEOPLE: f32 = 0.15;
 /// Genuine labels that no stream has confirmed give no ratio above this: too little to flag at the usual share.
@@ -45,7 +47,7 @@ pub fn choose(corpus: &Corpus, scores: &[f32], judged: &[usize], fakes: &[usize]
         max_log_ratio: f32::INFINITY,
     };
     if known.len() < MIN_CLASS && stream.len() >= MIN_CLASS {
-        return inferred(stand_ins(1.0));
+        return inferred(stand_ins(UNDERCOUNT));
     }
     let people = if known.len() < MIN_CLASS {
         [known, ruled.clone()].concat()
@@ -108,12 +110,12 @@ fn without_fakes(scores: &[f32], fakes: &[usize], stream: &[usize], belief: f32)
     ranked
 }
 
-/// Twice the reviews above the fakes' median, less the people among them. Those are taken to be half as many as lie
-/// that far below the middle, since people's lower tail is the longer.
+/// Twice the reviews above the fakes' median, less the people among them. People's lower tail is much the longer, so
+/// those are taken to be an eighth of the reviews that lie as far below the middle.
 fn hidden_fakes(scores: &[f32], falling: &[usize], median: f32) -> f32 {
     let above = |level: f32| falling.partition_point(|&row| scores[row] > level);
     let at_most = (2 * above(median)).min(falling.len() - 1);
     let middle = scores[falling[(falling.len() + at_most) / 2]];
     let people = falling.len() - above(2.0 * middle - median);
-    at_most.saturating_sub(people) as f32
+    at_most.saturating_sub(people / 4) as f32
 }

@@ -5,9 +5,10 @@ use super::bayes::Counts;
 use super::metrics::{Metrics, Outcome};
 use super::svm::{Bias, Case};
 use super::*;
-use crate::model::{Margins, Planes};
+use crate::model::{Calibration, Margins, Planes};
 use crate::review::Label;
 use crate::settings::Settings;
+use crate::text::{Language, Shape};
 
 fn assert_close(got: f32, want: f32, tolerance: f32) {
     assert!((got - want).abs() <= tolerance, "{got} is not {want}");
@@ -230,4 +231,54 @@ fn metrics_match_a_count_by_hand() {
     assert_close(metrics.auc, 4.5 / 6.0, 1e-6);
     assert_close(metrics.f1, 2.0 / 3.0, 1e-6);
     assert_eq!(metrics.flags_right(0.05), Some(1.0));
+}
+
+/// Scores with a logistic distribution, the same each time.
+fn scores_around(centre: f32, count: usize) -> Vec<calibrate::Scored> {
+    let score = |n: usize| calibrate::Scored {
+        score: centre + ((n as f32 + 0.5) / (count as f32 - n as f32 - 0.5)).ln(),
+        shape: Shape::default(),
+    };
+    (0..count).map(score).collect()
+}
+
+fn usual_calibration() -> Calibration {
+    let (people, fakes) = (scores_around(0.0, 5000), scores_around(5.0, 5000));
+    calibrate::calibration([1.0, 0.0], &[Language::Undetermined], &people, &fakes, 1.0)
+}
+
+fn share_flagged(calibration: &Calibration, scored: &[calibrate::Scored]) -> f32 {
+    let flagged = scored
+        .iter()
+        .filter(|it| it.excess(calibration) > calibration.threshold(0.01));
+    flagged.count() as f32 / scored.len() as f32
+}
+
+#[test]
+fn thresholds_follow_a_sites_people_but_not_a_stream_that_is_mostly_fake() {
+    let (usual, polite) = (usual_calibration(), scores_around(1.2, 3000));
+    assert!(share_flagged(&usual, &polite) > 0.03);
+    assert_close(
+        share_flagged(&calibrate::follow_people(&usual, &polite), &polite),
+        0.01,
+        0.002,
+    );
+    assert!(share_flagged(&calibrate::follow_bulk(&usual, &polite), &polite) < 0.02);
+    let fakes = scores_around(10.0, 3000);
+    let overrun = [fakes.clone(), scores_around(0.0, 1000)].concat();
+    assert!(share_flagged(&calibrate::follow_bulk(&usual, &overrun), &fakes) > 0.8);
+}
+
+#[test]
+fn plain_fakes_are_not_taken_as_a_sign_of_hidden_ones() {
+    let stream = [scores_around(0.0, 3800), scores_around(10.0, 200)].concat();
+    let share = |calibration: &Calibration| {
+        let ratio = |it: &calibrate::Scored| [Some(calibration.log_ratio(it.excess(calibration)))];
+        shares::estimate(&stream.iter().map(ratio).collect::<Vec<_>>())[0]
+    };
+    let mut calibration = usual_calibration();
+    let before = share(&calibration);
+    calibrate::follow_fakes(&mut calibration, &stream, 1.0);
+    assert!(share(&calibration) < before);
+    assert_close(share(&calibration), 0.05, 0.008);
 }

@@ -14,6 +14,9 @@ use crate::review::Provenance;
 use crate::text::Analyzer;
 
 const KINDS: usize = FakeKind::ALL.len();
+/// By kind, its part of the false alarm rate when several speak. The detector of paid reviews learnt from one study,
+/// and overruns its part on other sites.
+const RATE_PARTS: [f32; KINDS] = [3.0, 1.0, 3.0];
 /// The weight of evidence for fake from a detector that was calibrated elsewhere. It takes a false alarm rate of 1% for
 /// 3%, which is about the worst that a site left out of training has shown.
 const TRUST_ELSEWHERE: f32 = 0.75;
@@ -50,15 +53,20 @@ struct Source {
     panel: usize,
     /// Its calibration and shares come from this site.
     local: bool,
-    /// For each detector, and each number of kinds that share the rate: the excesses of the two alarms.
-    thresholds: Vec<[[f32; 2]; KINDS]>,
+    /// For each detector, and each set of kinds that speak, as bits: the excesses of the two alarms.
+    thresholds: Vec<[[f32; 2]; 1 << KINDS]>,
 }
 
 impl Source {
     fn new(model: &Arc<Model>, panel: usize, trained_here: bool, rate: f32) -> Self {
         let thresholds = |detector: &Detector| {
-            std::array::from_fn(|others| {
-                detector.calibration.thresholds(rate / (others + 1) as f32)
+            let own = detector.kind as usize;
+            std::array::from_fn(|speakers: usize| {
+                let sharing = (0..KINDS).filter(|&kind| kind == own || speakers >> kind & 1 == 1);
+                let parts: f32 = sharing.map(|kind| RATE_PARTS[kind]).sum();
+                detector
+                    .calibration
+                    .thresholds(rate * RATE_PARTS[own] / parts)
             })
         };
         let Panel {
@@ -90,10 +98,10 @@ impl Finding<'_> {
         &self.source.panel().detectors[self.detector]
     }
 
-    fn evidence(&self, analyzer: &Analyzer, other_kinds: usize) -> KindEvidence {
+    fn evidence(&self, analyzer: &Analyzer, speakers: usize) -> KindEvidence {
         let calibration = &self.detector().calibration;
         let excess = calibration.excess(self.log_odds, analyzer.shape());
-        let [suspicious, strong] = self.source.thresholds[self.detector][other_kinds];
+        let [suspicious, strong] = self.source.thresholds[self.detector][speakers];
         let ratio = calibration.log_ratio(excess);
         let trust = if self.source.local {
             1.0
@@ -272,11 +280,10 @@ impl Scorer {
         };
         let counts = |kind| kind != FakeKind::Paid || opinion.about_lodging;
         let counted = FakeKind::ALL.map(|kind| findings[kind as usize].filter(|_| counts(kind)));
-        let speakers = counted.iter().flatten().count();
-        for (at, finding) in findings.iter().enumerate() {
-            let others = speakers - usize::from(counted[at].is_some());
-            opinion.evidence[at] = finding.map(|it| it.evidence(analyzer, others));
-        }
+        let speakers = counted
+            .iter()
+            .rfold(0, |bits, it| bits << 1 | usize::from(it.is_some()));
+        opinion.evidence = findings.map(|it| it.map(|it| it.evidence(analyzer, speakers)));
         opinion.score = Some(text_score(&counted));
         (opinion, findings)
     }
