@@ -138,7 +138,7 @@ impl Ingest {
     }
 
     pub fn files_to_go(&self) -> usize {
-        self.queue.count() + self.passes.len()
+        self.queue.count() + self.lanes.iter().flat_map(Lane::surveyed).count() + self.passes.len()
     }
 
     pub fn has_finished_files(&self) -> bool {
