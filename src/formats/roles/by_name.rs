@@ -213,7 +213,9 @@ fn is_review_id(field: &Field) -> bool {
     let is_distinct = if field.name.unknown > 0 && !field.name.has(Review) {
         field.values.len() >= FEWEST_VALUES && field.distinct() == field.values.len()
     } else {
-        field.distinct() * 2 > field.values.len()
+        // A review comes once for each variant of its product.
+        let may_repeat = field.name.has(Review) && !field.name.has(Plural);
+        may_repeat || field.distinct() * 2 > field.values.len()
     };
     is_distinct && is_id(field) && !field.is_row_number()
 }

@@ -39,7 +39,9 @@ type Contradiction = fn(&Choices, &Field) -> bool;
 /// An id that several authors share is the item's or the page's, and would merge their reviews.
 fn is_shared_id(choices: &Choices, id: &Field) -> bool {
     let least = if id.name.has(Review) { 0.5 } else { 0.8 };
-    let other = choices.field(Role::Author).or(choices.field(Role::Text));
+    let other = [Role::Author, Role::AuthorId, Role::Text, Role::Date]
+        .into_iter()
+        .find_map(|role| choices.field(role));
     other.is_some_and(|other| choices.determination(id, other) < least)
 }
 
@@ -61,10 +63,12 @@ fn is_id_of_something_else(choices: &Choices, id: &Field) -> bool {
         // The bare `id` of an object with no name is as often a request's.
         return id.name.is_inherited && id.name.is_only(Id | List);
     };
+    // An item may have been renamed, so an id that says it is the item's may have two names.
+    let least = if id.name.has(Item | Code) { 0.5 } else { 0.7 };
     let is_per_record = id.values.len() >= 8 && id.distinct() == id.values.len() && item.repeats();
     (id.name.has(Seller) && !item.name.has(Seller) && item.name.has(Item))
         || (is_per_record && !id.name.has(Code))
-        || choices.determination(id, item) < 0.7
+        || choices.determination(id, item) < least
 }
 
 /// A fraction that all the reviews of an item share.
