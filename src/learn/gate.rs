@@ -42,6 +42,15 @@ impl Review {
         self.role.label() == Some(label)
     }
 
+    /// Leaves out the built-in detectors where they trained on the review.
+    fn is_fairly_flagged(&self, opinion: &Opinion) -> bool {
+        let taught = opinion.evidence[FakeKind::Taught as usize];
+        match self.in_builtin {
+            true => taught.is_some_and(|it| it.alarm == Alarm::Strong),
+            false => is_flagged(opinion),
+        }
+    }
+
     fn is_comparable(&self) -> bool {
         matches!(self.old_knows, Acquaintance::Unseen | Acquaintance::HeldOut)
     }
@@ -315,9 +324,12 @@ fn what_changed(trial: &Trial, contest: &Contest) -> String {
             .copied()
             .filter(|it| it.is_comparable())
             .collect();
-        let now = share_of(reviews, |it| is_flagged(&it.new));
-        let before = share_of(&comparable, |it| is_flagged(&it.old));
-        let had_model = comparable.iter().any(|it| it.old.abstention.is_none());
+        let now = share_of(reviews, |it| it.is_fairly_flagged(&it.new));
+        let before = share_of(&comparable, |it| it.is_fairly_flagged(&it.old));
+        let had_model = comparable.iter().any(|it| {
+            it.old.abstention.is_none()
+                && (!it.in_builtin || it.old.evidence[FakeKind::Taught as usize].is_some())
+        });
         let versus = match now > before {
             _ if !had_model || comparable.len() * 2 < reviews.len() => String::new(),
             _ if percent(now) == percent(before) => ", as before".into(),
@@ -335,7 +347,7 @@ fn what_changed(trial: &Trial, contest: &Contest) -> String {
     ] {
         if reviews.len() >= MIN_CLASS {
             let (flagged, versus) = change(&reviews, 1);
-            words += &format!("; doubts the words of {flagged} of {name}{versus}");
+            words += &format!("; the words of {flagged} of {name} look fake{versus}");
         }
     }
     words

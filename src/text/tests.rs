@@ -130,3 +130,12 @@ proptest! {
         prop_assert_eq!(vector.features(FeatureKind::Wording), character.features(FeatureKind::Wording));
     }
 }
+
+/// Like the other golden values. The function words are part of this one.
+#[test]
+fn style_features_have_their_golden_value() {
+    let mut analyzer = read("Honestly, it was NOT bad.We loved the 2 dishes! Très bon. 很好。");
+    let features = analyzer.features(FeatureKind::Style).iter();
+    let bytes: Vec<u8> = features.flat_map(|it| it.0.to_le_bytes()).collect();
+    assert_eq!(xxhash_rust::xxh3::xxh3_64(&bytes), 6574291547392768044);
+}

@@ -112,15 +112,20 @@ fn a_command_that_only_reads_upgrades_the_database_first() {
 }
 
 #[test]
-fn the_first_model_format_gives_the_scores_it_gave() {
-    let (site, model) = (Site::new(), repository("tests/fixtures/released/v1.model"));
+fn each_model_format_gives_the_scores_it_gave() {
+    assert_eq!(thousandths_by("v1.model"), [987.0, 46.0]);
+    assert_eq!(thousandths_by("v2.model"), [992.0, 27.0]);
+}
+
+fn thousandths_by(model: &str) -> Vec<f64> {
+    let site = Site::new();
+    let model = repository("tests/fixtures/released").join(model);
     site.configure("model.builtin = false");
     let texts = "text\nThe hotel was a luxury and my husband and I found it amazing\nThe room was small but we walk to the station in the morning\n";
     fs::write(site.path("a.csv"), texts).unwrap();
     let scores = site.json(&["score", "a.csv", "--model", model.to_str().unwrap()]);
-    let thousandths: Vec<_> = scores
+    scores
         .iter()
         .map(|row| (row["text_score"].as_f64().unwrap() * 1000.0).round())
-        .collect();
-    assert_eq!(thousandths, [987.0, 46.0]);
+        .collect()
 }
