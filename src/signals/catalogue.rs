@@ -127,7 +127,7 @@ impl Signal {
                 "among_newcomers",
                 1.0,
                 &[Author, Date, Rating],
-                "how many like ratings of this item within two weeks are by short-lived authors",
+                "graded by how many like ratings of this item, within two weeks, are by short-lived authors",
             ),
             Self::RatingDeviation => entry(
                 "rating_deviation",

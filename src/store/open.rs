@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sqlx::migrate::Migrator;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
-use sqlx::{ConnectOptions, SqliteConnection};
+use sqlx::{ConnectOptions, Connection, SqliteConnection};
 
 use super::checkpoints::Checkpoints;
 use super::pipe::Pipe;
@@ -62,6 +62,17 @@ async fn format_of(db: &mut SqliteConnection, path: &Path) -> Result<Option<Form
     }
 }
 
+/// A kill while a new or restored database is switched to WAL leaves a rollback journal. Only a
+/// connection that may write can undo it, which SQLite does at the first read.
+async fn undo_interrupted_switch(path: &Path) -> Result<()> {
+    if path.with_extension("db-journal").exists() {
+        let mut db = options(path).connect().await?;
+        format_of(&mut db, path).await?;
+        db.close().await?;
+    }
+    Ok(())
+}
+
 impl Store {
     fn new(connection: SqliteConnection, path: &Path) -> Self {
         Self {
@@ -115,6 +126,7 @@ impl Store {
     /// The caller holds the data folder's write lock, and has made the file with the right
     /// permissions. [`Self::migrate`] comes next.
     pub async fn open_writer(path: &Path) -> Result<Self> {
+        undo_interrupted_switch(path).await?;
         let known = Self::open_in_any_format(path).await?;
         // Sorting and rewriting copy users' text, which must not leave the data folder.
         let folder = std::path::absolute(path)?.with_file_name("");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::site::{Site, repository};
+use crate::site::{Shell, Site, repository};
 
 #[test]
 fn the_first_database_format_opens_and_recognises_its_reviews() {
@@ -128,4 +128,26 @@ fn thousandths_by(model: &str) -> Vec<f64> {
         .iter()
         .map(|row| (row["text_score"].as_f64().unwrap() * 1000.0).round())
         .collect()
+}
+
+#[test]
+fn a_restored_backup_opens_after_a_kill_that_left_a_rollback_journal() {
+    let (interrupted, site) = (taught_in_format_1(), taught_in_format_1());
+    let before = site.rows(KEPT[0]);
+    let mut writer = Shell::open(&interrupted.database(), false).unwrap();
+    // The tiny cache makes the open transaction spill into the file.
+    for sql in [
+        "PRAGMA journal_mode = DELETE",
+        "PRAGMA cache_size = 1",
+        "BEGIN",
+        "CREATE TABLE unfinished AS SELECT zeroblob(1000000)",
+    ] {
+        writer.run(sql).unwrap();
+    }
+    for extension in ["db", "db-journal"] {
+        let path = |site: &Site| site.database().with_extension(extension);
+        fs::copy(path(&interrupted), path(&site)).unwrap();
+    }
+    site.once();
+    assert_eq!(site.rows(KEPT[0]), before);
 }
