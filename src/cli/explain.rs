@@ -108,6 +108,9 @@ fn heading(stored: Option<&StoredReview>, explanation: &Explanation) -> Result<(
                 score(review.text_score)
             )),
             review.reason.clone(),
+            (review.provenance.before_chat_models).then(|| {
+                "It is older than chat models, so it is not tested as machine-written".into()
+            }),
             Some(review.byline()).filter(|byline| !byline.is_empty()),
             review
                 .label

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Object, cell_text};
 use crate::formats::ReadError;
 use crate::formats::record::Record;
-use crate::formats::roles::{FieldName, Meaning, Role};
+use crate::formats::roles::{FieldName, INHERITED, Meaning, Role};
 use crate::formats::sink::Sink;
 
 pub struct Directory {
@@ -75,11 +75,18 @@ impl Directory {
         }
     }
 
+    /// Reviews inherit the fields around them, and so the ids in this directory too.
+    fn is_own_entry(&self, title: &str) -> bool {
+        title.starts_with(INHERITED) && title.contains(self.title.trim_end_matches("name"))
+    }
+
     /// Adds the name that a record's id stands for.
     pub fn complete(&self, record: &mut Record, sink: &mut Sink) -> Result<(), ReadError> {
         let name = record.values().find_map(|(field, id)| {
             let name = self.names.get(id)?;
-            self.id_role.claim(sink.title(field)).map(|_| name)
+            let title = sink.title(field);
+            let is_reference = self.id_role.claim(title).is_some() && !self.is_own_entry(title);
+            is_reference.then_some(name)
         });
         if let Some(name) = name {
             record.push(sink.field(&self.title)?, name);

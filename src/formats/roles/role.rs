@@ -161,6 +161,8 @@ fn rating(name: FieldName) -> Claim {
 
 fn date(name: FieldName) -> Claim {
     let is_of_review = name.has(Review | Text);
+    // A list within a review holds others' comments on it, whose dates lose to its own.
+    let is_in_list = name.is_path && name.number.is_some();
     // "since" is another event except in "submitted, in millis since epoch".
     let allowed_event = if name.has(Epoch) && name.has(Posted) {
         OtherEvent.into()
@@ -184,6 +186,7 @@ fn date(name: FieldName) -> Claim {
         .add(Local, -6)
         .add(OtherEvent, -20)
         .add(Updated, -30)
+        .plus(-15 * i32::from(is_in_list))
 }
 
 fn site(name: FieldName) -> Claim {

@@ -247,3 +247,20 @@ fn a_kind_of_person_is_no_author() {
     ));
     assert!(all.iter().all(|review| review.author.is_none()));
 }
+
+#[test]
+fn the_date_of_a_comment_on_a_review_is_not_its_own() {
+    let all = reviews(
+        r#"[{"when": "2024-01-02", "body": "Fine", "comments": [{"when": "2025-01-01", "by": "Owner"}]}]"#,
+    );
+    assert_eq!(all[0].posted.unwrap().to_string(), "2024-01-02");
+}
+
+#[test]
+fn products_mapped_by_id_beside_the_reviews_each_name_their_own() {
+    let text = r#"{
+        "Results": [{"ProductId": "PD", "ReviewText": "Fine"}, {"ProductId": "PS", "ReviewText": "Blunt"}],
+        "Includes": {"Products": {"PD": {"Id": "PD", "Name": "Drill"}, "PS": {"Id": "PS", "Name": "Saw"}}}
+    }"#;
+    assert_eq!(items(text), ["Drill", "Saw"]);
+}
