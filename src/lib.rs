@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod active_models;
 pub mod cli;
 pub mod daemon;
 pub mod formats;

@@ -14,9 +14,9 @@ use tokio::sync::mpsc::{self, Sender};
 use super::output::{say, write_file};
 use super::sheet::{Sheet, SheetFormat};
 use super::{Context, input, progress};
+use crate::active_models::ActiveModels;
 use crate::formats::{self, Input, Labelling, Plan, ReadError, Row, Summary};
 use crate::ledger::Lookup;
-use crate::retrain::Edition;
 use crate::review::Review;
 use crate::store::{Annotation, Cell, Store};
 use crate::text::one_line;
@@ -58,7 +58,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         },
         headings: Vec::new(),
         format,
-        edition: context.edition(None).await?,
+        models: context.models(None).await?,
         store: context.store_if_any().await?,
         tally: Tally::default(),
     };
@@ -152,7 +152,7 @@ struct Annotator {
     /// The most that any reading has found.
     headings: Vec<String>,
     format: SheetFormat,
-    edition: Edition,
+    models: ActiveModels,
     store: Option<Store>,
     tally: Tally,
 }
@@ -240,7 +240,7 @@ impl Annotator {
         lookup: Option<&mut Lookup>,
     ) -> Result<Vec<Vec<Cell>>> {
         let count = reviews.len() as u64;
-        let judge = |review: &Review| on_words_alone(&self.edition, review);
+        let judge = |review: &Review| on_words_alone(&self.models, review);
         let (Some(store), Some(lookup)) = (&mut self.store, lookup) else {
             self.tally.not_stored += count;
             return Ok(reviews.par_iter().map(judge).collect());
@@ -269,10 +269,10 @@ fn as_stored(stored: &Annotation) -> Vec<Cell> {
     ]
 }
 
-fn on_words_alone(edition: &Edition, review: &Review) -> Vec<Cell> {
+fn on_words_alone(models: &ActiveModels, review: &Review) -> Vec<Cell> {
     let (opinion, phrases) = with_analyzer(|analyzer| {
         analyzer.read(review.text.as_deref().unwrap_or_default());
-        edition.scorer.judge(analyzer, review.provenance)
+        models.scorer.judge(analyzer, review.provenance)
     });
     let opinion = opinion.of_item(review.item.as_deref());
     vec![

@@ -57,7 +57,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
     if args.files.is_empty() {
         tested = stored_labels(context, args.folds.into()).await?;
     } else {
-        let scorer = context.edition(args.model.as_deref()).await?.scorer;
+        let scorer = context.models(args.model.as_deref()).await?.scorer;
         anyhow::ensure!(
             scorer.model().is_some(),
             "there is no model: train one on your labels, or give --model"

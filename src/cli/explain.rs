@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
-    let scorer = context.edition(None).await?.scorer;
+    let scorer = context.models(None).await?.scorer;
     let stored = match args.id {
         Some(id) => Some(
             context

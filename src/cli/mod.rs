@@ -31,10 +31,10 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use clap::{Parser, Subcommand};
 
+use crate::active_models::ActiveModels;
 use crate::daemon::{self, Reply, Request, Setup};
 use crate::inbox::DataFolder;
 use crate::model::{HeldOut, Model};
-use crate::retrain::Edition;
 use crate::settings::{Origin, Settings};
 use crate::store::{Store, StoreError, StoredModel};
 use crate::text::printable;
@@ -136,10 +136,10 @@ impl Context {
     }
 
     /// The model in `file`, else the data folder's, else the built-in one.
-    async fn edition(&self, file: Option<&Path>) -> Result<Edition> {
+    async fn models(&self, file: Option<&Path>) -> Result<ActiveModels> {
         let Some(file) = file else {
             let mut store = self.store_if_any().await?;
-            return Ok(Edition::load(store.as_mut(), &self.settings).await?);
+            return Ok(ActiveModels::load(store.as_mut(), &self.settings).await?);
         };
         let model = std::fs::read(file)
             .map_err(anyhow::Error::from)
@@ -149,7 +149,7 @@ impl Context {
             id: 0,
             model: Some((model.into(), HeldOut::default())),
         };
-        Ok(Edition::new(Some(stored), &self.settings))
+        Ok(ActiveModels::new(Some(stored), &self.settings))
     }
 
     /// Guards against an output file that would take the database's place.

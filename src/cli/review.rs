@@ -67,7 +67,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 async fn ask_about(context: &Context, store: &mut Store, queue: &[ReviewId]) -> Result<Vec<Step>> {
-    let scorer = context.edition(None).await?.scorer;
+    let scorer = context.models(None).await?.scorer;
     let mut steps: Vec<Step> = Vec::new();
     while let Some(&review) = queue.get(steps.len()) {
         let Some(stored) = store.review(review).await? else {

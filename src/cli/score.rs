@@ -9,9 +9,9 @@ use anyhow::{Context as _, Result};
 
 use super::output::{Columns, Format};
 use super::{Context, complain, input, progress};
+use crate::active_models::ActiveModels;
 use crate::formats::{Entry, Labelling, Plan};
 use crate::ingest::pipeline::{self, QUEUE};
-use crate::retrain::Edition;
 use crate::store::Cell;
 use crate::text::one_line;
 use crate::work::with_analyzer;
@@ -29,9 +29,9 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let edition = Arc::new(context.edition(args.model.as_deref()).await?);
+    let models = Arc::new(context.models(args.model.as_deref()).await?);
     anyhow::ensure!(
-        edition.scorer.model().is_some(),
+        models.scorer.model().is_some(),
         "there is no model: train one on your labels, or give --model"
     );
     let columns = Columns::new(
@@ -48,7 +48,7 @@ pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
             ..input::plan(context, path)
         };
         let outcome =
-            tokio::task::block_in_place(|| score(path, &plan, edition.clone(), columns.clone()))?;
+            tokio::task::block_in_place(|| score(path, &plan, models.clone(), columns.clone()))?;
         if let Err(error) = outcome.with_context(|| path.display().to_string()) {
             complain(&error);
             failed = true;
@@ -58,7 +58,12 @@ pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
 }
 
 /// The outer error is the output's, and ends the command. The inner one is this file's.
-fn score(path: &Path, plan: &Plan, edition: Arc<Edition>, columns: Columns) -> Result<Result<()>> {
+fn score(
+    path: &Path,
+    plan: &Plan,
+    models: Arc<ActiveModels>,
+    columns: Columns,
+) -> Result<Result<()>> {
     let format_batch = move |entries: Vec<Entry>| {
         let mut lines = Vec::with_capacity(entries.len() * 128);
         for Entry {
@@ -68,7 +73,7 @@ fn score(path: &Path, plan: &Plan, edition: Arc<Edition>, columns: Columns) -> R
             let Ok(review) = outcome else { continue };
             let (opinion, phrases) = with_analyzer(|analyzer| {
                 analyzer.read(review.text.as_deref().unwrap_or_default());
-                edition.scorer.judge(analyzer, review.provenance)
+                models.scorer.judge(analyzer, review.provenance)
             });
             let opinion = opinion.of_item(review.item.as_deref());
             let reason = opinion.reason_with(phrases);

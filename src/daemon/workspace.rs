@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 
 use super::monitor::Monitor;
+use crate::active_models::{ActiveModels, register_builtin};
 use crate::inbox::DataFolder;
 use crate::ingest::{Ingest, Target};
 use crate::ledger::Ledger;
-use crate::retrain::{Edition, LastRun, Rescoring, Wait, register_builtin};
+use crate::retrain::{LastRun, Rescoring, Wait};
 use crate::settings::Settings;
 use crate::settle::{Indexes, Occasion, Round};
 use crate::signals::{Figures, Tally};
@@ -34,7 +35,7 @@ pub struct Workspace {
     pub ledger: Ledger,
     indexes: Indexes,
     pub ingest: Ingest,
-    models: watch::Sender<Arc<Edition>>,
+    models: watch::Sender<Arc<ActiveModels>>,
     currency: Currency,
     /// The reviews of format 1 have yet to get their new verdicts, and nothing else is done till then.
     is_upgrading: bool,
@@ -46,11 +47,11 @@ pub struct Workspace {
     last_round_took: Duration,
 }
 
-async fn active_models(store: &mut Store, settings: &Settings) -> Result<Edition> {
+async fn active_models(store: &mut Store, settings: &Settings) -> Result<ActiveModels> {
     // First, as a damaged model must stop the work before anything is changed.
-    let models = Edition::load(Some(store), settings).await?;
+    let models = ActiveModels::load(Some(store), settings).await?;
     if register_builtin(store, settings).await? {
-        return Edition::load(Some(store), settings).await;
+        return ActiveModels::load(Some(store), settings).await;
     }
     Ok(models)
 }
@@ -75,7 +76,7 @@ impl Workspace {
         workspace.compare_models(store).await.map(|()| workspace)
     }
 
-    pub fn models(&self) -> Arc<Edition> {
+    pub fn models(&self) -> Arc<ActiveModels> {
         self.models.borrow().clone()
     }
 

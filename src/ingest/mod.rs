@@ -27,9 +27,9 @@ pub use planning::plan;
 pub use probe::{PROBE_COMMAND, probe};
 pub use queue::Ticket;
 
+use crate::active_models::ActiveModels;
 use crate::inbox::DataFolder;
 use crate::ledger::Ledger;
-use crate::retrain::Edition;
 use crate::review::SourceId;
 use crate::settings::Settings;
 use crate::settle::Rescrape;
@@ -49,7 +49,7 @@ pub struct Target<'a> {
     pub store: &'a mut Store,
     pub ledger: &'a mut Ledger,
     pub settings: &'a Settings,
-    pub models: &'a watch::Sender<Arc<Edition>>,
+    pub models: &'a watch::Sender<Arc<ActiveModels>>,
 }
 
 /// A file whose reading has ended, and whose reviews await their verdicts.

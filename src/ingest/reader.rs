@@ -8,10 +8,10 @@ use tokio::sync::{mpsc, watch};
 
 use super::pipeline::{self, Pending, QUEUE};
 use super::probe;
+use crate::active_models::ActiveModels;
 use crate::formats::{Entry, Input, Plan, Position, ReadError, Summary};
 use crate::inbox::{Stamp, fingerprint};
 use crate::ledger::{Prepared, Records};
-use crate::retrain::Edition;
 use crate::review::SourceId;
 use crate::work::with_analyzer;
 
@@ -83,7 +83,10 @@ pub struct ReaderThread {
 }
 
 impl ReaderThread {
-    pub fn start(jobs: Vec<Job>, models: watch::Receiver<Arc<Edition>>) -> std::io::Result<Self> {
+    pub fn start(
+        jobs: Vec<Job>,
+        models: watch::Receiver<Arc<ActiveModels>>,
+    ) -> std::io::Result<Self> {
         let (sender, events) = mpsc::channel(if jobs.len() > 1 { 2 * QUEUE } else { QUEUE });
         let read_all = move || {
             jobs.iter()
@@ -96,7 +99,7 @@ impl ReaderThread {
     }
 }
 
-fn prepare(entries: Vec<Entry>, models: &Edition) -> Records {
+fn prepare(entries: Vec<Entry>, models: &ActiveModels) -> Records {
     let mut scratch = Vec::new();
     with_analyzer(|analyzer| {
         let mut prepare = |review| {
@@ -112,7 +115,11 @@ fn prepare(entries: Vec<Entry>, models: &Edition) -> Records {
 }
 
 /// Sends the file's batches, and returns the event that ends it.
-fn read(job: &Job, models: &watch::Receiver<Arc<Edition>>, events: &mpsc::Sender<Event>) -> Event {
+fn read(
+    job: &Job,
+    models: &watch::Receiver<Arc<ActiveModels>>,
+    events: &mpsc::Sender<Event>,
+) -> Event {
     let mut worst = Condition::Untouched;
     let mut check = || {
         worst = worst.max(job.condition().unwrap_or(Condition::Rewritten));

@@ -19,8 +19,8 @@ use std::collections::HashMap;
 
 use askama::Template;
 
+use crate::active_models::ActiveModels;
 use crate::model::Scorer;
-use crate::retrain::Edition;
 use crate::settings::Settings;
 use crate::store::{Filter, IncidentRow, Result, Store, Totals};
 use crate::text::printable;
@@ -76,7 +76,7 @@ impl Report {
         if items.is_empty() && !scope.is_everything() {
             return Ok(None);
         }
-        let scorer = Edition::load(Some(store), settings).await?.scorer;
+        let scorer = ActiveModels::load(Some(store), settings).await?.scorer;
         let campaign_ids = store.campaigns(&scope.filter).await?;
         let mut campaigns = Vec::new();
         for &id in campaign_ids.iter().take(MAX_CAMPAIGNS) {

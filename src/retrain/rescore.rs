@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use super::Edition;
+use crate::active_models::ActiveModels;
 use crate::ledger::Ledger;
 use crate::review::ReviewId;
 use crate::signals::{Fact, Traits, Wording};
@@ -59,7 +59,7 @@ impl Rescoring {
         &mut self,
         store: &mut Store,
         ledger: &mut Ledger,
-        models: &Arc<Edition>,
+        models: &Arc<ActiveModels>,
     ) -> Result<bool> {
         let due = self.next_due(store, ledger, models.stamp).await?;
         // Each batch is scored while the next is fetched.

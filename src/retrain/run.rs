@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use super::sample::Chosen;
-use super::{Edition, LastRun, Sample, gain};
+use super::{LastRun, Sample, gain};
+use crate::active_models::ActiveModels;
 use crate::learn::signal_weights::{self, Labelled};
 use crate::learn::{self, Decision, Document, MIN_CLASS, Retrained, Role};
 use crate::model::{FakeKind, HeldOut, Model, Scorer, builtin};
@@ -23,7 +24,7 @@ const NICENESS: i32 = 10;
 
 /// It reads from a snapshot of its own, so that the daemon can go on writing.
 pub struct Run {
-    pub current: Arc<Edition>,
+    pub current: Arc<ActiveModels>,
     pub settings: Settings,
     pub saw: Tally,
     /// No one asked for it, and only unlabelled reviews made it due.

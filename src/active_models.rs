@@ -1,4 +1,5 @@
-//! Everything that decides a verdict, loaded together so that it is swapped together.
+//! The models and weights in use: all that decides a verdict, loaded together so that it is swapped
+//! together.
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -8,7 +9,7 @@ use crate::signals::{Fact, Figures, Wording};
 use crate::store::{NewRun, Result, RunState, Store, StoredModel};
 use crate::text::Analyzer;
 
-pub struct Edition {
+pub struct ActiveModels {
     pub scorer: Scorer,
     /// The row in `models` of the model that gives `text_score`.
     pub model: Option<u32>,
@@ -18,7 +19,7 @@ pub struct Edition {
     pub stamp: u32,
 }
 
-impl Edition {
+impl ActiveModels {
     /// Without a store, the built-in model alone.
     pub async fn load(store: Option<&mut Store>, settings: &Settings) -> Result<Self> {
         let Some(store) = store else {
