@@ -22,10 +22,17 @@ pub struct Due {
     pub moved_from: Option<SourceId>,
 }
 
+/// The source that was this very file, under whatever name.
+fn same_file<'a>(catalog: &'a Catalog, survey: &Survey) -> Option<&'a Source> {
+    let source = catalog.with_inode(survey.stamp.inode);
+    source.filter(|source| !survey.reuses_inode_of(&source.tracking))
+}
+
 /// The source whose bytes these continue, if any.
 fn continued(catalog: &Catalog, survey: &Survey) -> Option<(SourceId, Relation)> {
-    // Inode numbers are reused, so a renamed file must also have its old time, or have grown.
-    let moved = catalog.with_inode(survey.stamp.inode).filter(|source| {
+    // Not every file system tells a reused inode, so a renamed file must also have its old time,
+    // or have grown.
+    let moved = same_file(catalog, survey).filter(|source| {
         let old = source.tracking.stamp;
         let has_grown = (1..survey.stamp.size).contains(&old.size);
         let is_same = old.modified == survey.stamp.modified;
@@ -48,9 +55,7 @@ pub fn identify(catalog: &mut Catalog, survey: &Survey, settings: &Settings) -> 
         .map(|(id, _)| catalog.get(id))
         .or(catalog.at(path));
     let known_options = planning::options(settings, path, earlier.map(|source| &source.tracking));
-    let departed = catalog
-        .with_inode(survey.stamp.inode)
-        .filter(|source| source.location == Location::Gone);
+    let departed = same_file(catalog, survey).filter(|source| source.location == Location::Gone);
     let moved_from = departed
         .map(|source| source.id)
         .filter(|_| continued.is_none());
@@ -73,6 +78,7 @@ pub fn identify(catalog: &mut Catalog, survey: &Survey, settings: &Settings) -> 
     let is_whole =
         tracking.finished != 0 && !tracking.disturbed && source.state != FileState::Failed;
     tracking.stamp = survey.stamp;
+    tracking.born = survey.born;
     tracking.fingerprint = survey.fingerprint;
     tracking.hash = Some(survey.hash);
     if relation == Relation::Same && same_plan && is_whole {

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::inbox::{self, OpenError, Stamp, WHOLLY_PRINTED, fingerprint, prefix_hashes};
 use crate::store::Tracking;
@@ -42,6 +42,7 @@ pub struct Survey {
     pub path: PathBuf,
     pub file: File,
     pub stamp: Stamp,
+    pub born: Option<SystemTime>,
     pub fingerprint: u64,
     pub hash: u64,
     pub ends_open: bool,
@@ -52,7 +53,8 @@ pub struct Survey {
 impl Survey {
     pub fn take(inbox: &Path, path: &Path, relatives: &[Relative]) -> Result<Self, OpenError> {
         let file = inbox::open_regular(inbox, path)?;
-        let stamp = Stamp::of(&file.metadata()?);
+        let metadata = file.metadata()?;
+        let stamp = Stamp::of(&metadata);
         let age = (jiff::Timestamp::now().as_nanosecond() as i64).abs_diff(stamp.changed);
         std::thread::sleep(TICK.saturating_sub(Duration::from_nanos(age)));
 
@@ -72,6 +74,10 @@ impl Survey {
         file.read_at(&mut last_byte, stamp.size.saturating_sub(1))?;
         Ok(Self {
             path: path.into(),
+            born: metadata
+                .created()
+                .ok()
+                .filter(|&born| born > SystemTime::UNIX_EPOCH),
             fingerprint: fingerprint(&file, stamp.size)?.ok_or(OpenError::Gone)?,
             hash: hashes[hashes.len() - 1],
             ends_open: last_byte != [b'\n'],
@@ -79,6 +85,11 @@ impl Survey {
             file,
             stamp,
         })
+    }
+
+    /// Whether this is a new file that was given the inode number of a deleted one.
+    pub fn reuses_inode_of(&self, old: &Tracking) -> bool {
+        self.born.zip(old.born).is_some_and(|(new, old)| new != old)
     }
 
     pub fn relation_to(&self, old: &Tracking) -> Relation {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use sqlx::sqlite::SqliteRow;
@@ -43,6 +44,8 @@ pub struct Tracking {
     /// Only where the path is not UTF-8.
     raw_path: Option<Vec<u8>>,
     pub stamp: Stamp,
+    /// When the file was created, where the file system and the format say.
+    pub born: Option<SystemTime>,
     /// Of both ends of the file.
     pub fingerprint: u64,
     /// Of the whole file. Format 1 kept none.

@@ -233,8 +233,19 @@ fn labels_stay_when_their_file_is_deleted_or_replaced_by_another_batch() {
         site.drop("fake/a.csv", csv(seed, 5));
         site.once();
     }
-    fs::remove_file(site.inbox("fake/a.csv")).unwrap();
+    // The scrape begins with the bytes of the deleted file, and seems to have been given its inode.
     site.drop("scrape.csv", csv(2, 6));
+    fs::remove_file(site.inbox("fake/a.csv")).unwrap();
+    let scrape = fs::metadata(site.inbox("scrape.csv")).unwrap();
+    if scrape.created().is_ok() {
+        let inode = std::os::unix::fs::MetadataExt::ino(&scrape);
+        let reuse = format!(
+            "UPDATE sources SET inode = {inode}, tracking = json_set(tracking, '$.stamp.inode', {inode})
+             WHERE location = 'inbox'"
+        );
+        let mut shell = crate::site::Shell::open(&site.database(), false).unwrap();
+        shell.run(&reuse).unwrap();
+    }
     site.once();
     assert_eq!(site.value(LABELS), "|1\nfake|10");
 }
