@@ -27,6 +27,11 @@ pub trait Entry: Keyed {
     fn updated(_stored: Option<Self>, update: Self) -> Option<Self> {
         Some(update)
     }
+
+    /// Whether `removal` means the stored entry of its key and rank.
+    fn is_removed_by(&self, _removal: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -131,7 +136,10 @@ impl<T: Entry> Batch<T> {
             }));
             let mut entry = kept.next_if(|entry| place(entry) == changed);
             for change in changes {
-                entry = T::updated(entry, change.entry()).filter(|_| change.removes == 0);
+                entry = match change.removes {
+                    0 => T::updated(entry, change.entry()),
+                    _ => entry.filter(|stored| !stored.is_removed_by(&change.entry())),
+                };
             }
             after.extend(entry);
         }

@@ -235,6 +235,9 @@ async fn convert_weights(store: &mut Store) -> Result<()> {
                 weights.signals[signal as usize] += learnt - default;
             }
         }
+        for longer in [Signal::Detailed150, Signal::Detailed300] {
+            weights.signals[longer as usize] = weights.of(Signal::Detailed);
+        }
         store.set_signal_weights(run, &weights).await?;
     }
     Ok(())

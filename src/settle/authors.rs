@@ -1,6 +1,7 @@
-//! The stage for authors: looks again at each author who gained or lost a review.
+//! The stage for authors: looks again at each author who gained or lost a review, or a place
+//! in an incident.
 
-use super::Round;
+use super::{ItemWork, Round};
 use crate::index::Changes;
 use crate::signals::authors::{self, Post, Standing};
 use crate::signals::{Member, Part, Signal, Turnover};
@@ -23,8 +24,7 @@ impl Round<'_> {
     pub(super) async fn settle_authors(
         &mut self,
         mut changes: Changes<Post>,
-        turnover: &mut Turnover,
-        members: &mut Changes<Member>,
+        work: &mut ItemWork,
     ) -> Result<()> {
         let mut before = Vec::new();
         let mut after = Vec::new();
@@ -41,14 +41,14 @@ impl Round<'_> {
             for group in batch.groups() {
                 let lost = standings(&batch.before[group.before], &mut before);
                 let gained = standings(&batch.after[group.after], &mut after);
-                turnover.reviews += gained.reviews - lost.reviews;
-                turnover.alone += gained.alone - lost.alone;
+                work.turnover.reviews += gained.reviews - lost.reviews;
+                work.turnover.alone += gained.alone - lost.alone;
                 let changed = &batch.changes[group.changes];
                 for standing in &after {
                     let review = standing.review;
                     let is_refiled = changed
                         .binary_search_by_key(&review, |change| change.entry().review)
-                        .is_ok();
+                        .is_ok_and(|at| !changed[at].entry().is_note());
                     let old = before
                         .binary_search_by_key(&review, |old| old.review)
                         .map(|at| before[at]);
@@ -63,7 +63,7 @@ impl Round<'_> {
                     let mut update = Member::update(standing.item, review, Part::History);
                     update.history = standing.history;
                     update.signals = standing.signals;
-                    members.put(update)?;
+                    work.members.put(update)?;
                 }
             }
             self.store

@@ -36,6 +36,10 @@ impl Keyed for Post {
 
 impl Entry for Post {
     const TABLE: Table = Table::Posts;
+
+    fn updated(stored: Option<Self>, update: Self) -> Option<Self> {
+        Post::updated(stored, update)
+    }
 }
 
 impl Keyed for Member {
@@ -69,6 +73,12 @@ impl Keyed for Meeting {
 
 impl Entry for Meeting {
     const TABLE: Table = Table::Meetings;
+
+    /// When both reviews move to another item, that item may report their meeting before the old one
+    /// takes it back.
+    fn is_removed_by(&self, removal: &Self) -> bool {
+        self == removal
+    }
 }
 
 impl Keyed for Link {

@@ -1,21 +1,35 @@
 //! The stage for items: gives a verdict to every review of each item in which anything changed.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::{ItemWork, Round};
 use crate::index::{Batch, Changes, Group};
 use crate::review::ItemId;
+use crate::signals::authors::Post;
 use crate::signals::concern::{self, ItemTotals, Scope};
 use crate::signals::incidents::{self, Incident};
 use crate::signals::rings::{self, Meeting};
 use crate::signals::{Assessment, Figures, Member, Traits, item};
-use crate::store::{Event, EventKind, Result, StoredIncident};
+use crate::store::{Result, StoredIncident};
+
+/// By item and id, each as a round first saw it. An item may be assessed several times in one round,
+/// and what a middle pass makes of an incident must not cost it its id.
+pub(super) type EarlierIncidents = BTreeMap<(ItemId, u32), StoredIncident>;
+
+/// What items have to tell about authors.
+pub(super) struct AuthorNews {
+    pub meetings: Changes<Meeting>,
+    pub posts: Changes<Post>,
+}
 
 /// One item of a batch, and what has been worked out for it.
 struct Item {
     id: ItemId,
     group: Group,
     incidents: Vec<Incident>,
+    unaided_members: Vec<usize>,
     meetings_before: Vec<Meeting>,
     meetings: Vec<Meeting>,
     assessments: Vec<Assessment>,
@@ -25,9 +39,11 @@ struct Item {
 impl Item {
     fn survey(batch: &Batch<Member>, group: Group, figures: &Figures) -> Self {
         let members = &batch.after[group.after.clone()];
+        let incidents = incidents::find(members, figures);
         Self {
             id: ItemId(group.key),
-            incidents: incidents::find(members, figures),
+            unaided_members: incidents::unaided_members(members, &incidents, figures),
+            incidents,
             meetings_before: rings::meetings(&batch.before[group.before.clone()]),
             meetings: rings::meetings(members),
             assessments: Vec::new(),
@@ -36,38 +52,24 @@ impl Item {
         }
     }
 
-    /// An incident keeps the id of the stored one that it overlaps. Returns an event for each new one.
-    fn number_incidents(
-        &mut self,
-        unclaimed: &mut Vec<StoredIncident>,
-        last_id: &mut u32,
-    ) -> Vec<Event> {
-        let mut events = Vec::new();
+    /// An incident keeps the id of the oldest earlier one that it overlaps.
+    fn number_incidents(&mut self, earlier: &EarlierIncidents, last_id: &mut u32) {
+        let of_item = earlier.range((self.id, 0)..=(self.id, u32::MAX));
+        let mut unclaimed: Vec<&StoredIncident> = of_item.map(|(_, old)| old).collect();
         for new in &mut self.incidents {
-            let overlaps = |old: &StoredIncident| {
-                (old.item, old.side) == (self.id, new.side)
+            let overlaps = |old: &&StoredIncident| {
+                old.side == new.side
                     && old.first_day <= new.last_day
                     && new.first_day <= old.last_day
             };
-            if let Some(at) = unclaimed.iter().position(overlaps) {
-                new.id = unclaimed.remove(at).id;
-                continue;
-            }
-            *last_id += 1;
-            new.id = *last_id;
-            events.extend((!new.teaching).then(|| Event {
-                kind: EventKind::Incident,
-                review: None,
-                item: Some(self.id),
-                detail: format!(
-                    "incident {}, from {}: {}",
-                    new.id,
-                    new.first_posted(),
-                    new.summary
-                ),
-            }));
+            new.id = match unclaimed.iter().position(overlaps) {
+                Some(at) => unclaimed.remove(at).id,
+                None => {
+                    *last_id += 1;
+                    *last_id
+                }
+            };
         }
-        events
     }
 
     fn assess(&mut self, batch: &Batch<Member>, figures: &Figures) {
@@ -94,12 +96,12 @@ impl Item {
         }
     }
 
-    /// Passes on the verdicts and meetings that differ from those before.
+    /// Passes on the verdicts, places in incidents and meetings that differ from those before.
     fn pass_on(
         &self,
         batch: &mut Batch<Member>,
         work: &mut ItemWork,
-        meetings: &mut Changes<Meeting>,
+        news: &mut AuthorNews,
     ) -> Result<()> {
         let members = &mut batch.after[self.group.after.clone()];
         for (member, assessment) in members.iter_mut().zip(&self.assessments) {
@@ -107,6 +109,13 @@ impl Item {
             if std::mem::replace(&mut member.published, digest) != digest {
                 member.verdict = assessment.verdict() as u8;
                 work.verdicts.push(*assessment)?;
+            }
+        }
+        for (at, member) in members.iter_mut().enumerate() {
+            let is_in_incident = self.unaided_members.binary_search(&at).is_ok();
+            if member.has(Traits::DISTINCTIVE) && member.is_in_incident() != is_in_incident {
+                member.set_in_incident(is_in_incident);
+                news.posts.put(Post::note(member))?;
             }
         }
         work.tally
@@ -117,23 +126,25 @@ impl Item {
             .iter()
             .filter(|old| self.meetings.binary_search(old).is_err())
         {
-            meetings.remove(*lost)?;
+            news.meetings.remove(*lost)?;
         }
         for gained in self
             .meetings
             .iter()
             .filter(|new| self.meetings_before.binary_search(new).is_err())
         {
-            meetings.put(*gained)?;
+            news.meetings.put(*gained)?;
         }
         Ok(())
     }
 }
 
 impl Round<'_> {
-    /// Returns the changes to the meetings between authors.
-    pub(super) async fn settle_items(&mut self, work: &mut ItemWork) -> Result<Changes<Meeting>> {
-        let mut meetings = Changes::new(self.folder, u32::MAX);
+    pub(super) async fn settle_items(&mut self, work: &mut ItemWork) -> Result<AuthorNews> {
+        let mut news = AuthorNews {
+            meetings: Changes::new(self.folder, u32::MAX),
+            posts: Changes::new(self.folder, u32::MAX),
+        };
         let mut last_incident = self.store.last_incident().await?;
         while let Some(mut batch) = self
             .indexes
@@ -144,19 +155,21 @@ impl Round<'_> {
             (self.progress)("Weighing items", work.members.count() as u64);
             let groups: Vec<Group> = batch.groups().collect();
             let ids: Vec<ItemId> = groups.iter().map(|group| ItemId(group.key)).collect();
-            work.lapsed.extend(self.store.incidents_of(&ids).await?);
+            for stored in self.store.incidents_of(&ids).await? {
+                let key = (stored.item, stored.id);
+                work.earlier_incidents.entry(key).or_insert(stored);
+            }
 
             let survey = |group| Item::survey(&batch, group, &work.figures);
             let mut items: Vec<Item> = groups.into_par_iter().map(survey).collect();
-            let events = items
-                .iter_mut()
-                .flat_map(|item| item.number_incidents(&mut work.lapsed, &mut last_incident));
-            let events: Vec<Event> = events.filter(|_| work.logs_events).collect();
+            for item in &mut items {
+                item.number_incidents(&work.earlier_incidents, &mut last_incident);
+            }
             items
                 .par_iter_mut()
                 .for_each(|item| item.assess(&batch, &work.figures));
             for item in &items {
-                item.pass_on(&mut batch, work, &mut meetings)?;
+                item.pass_on(&mut batch, work, &mut news)?;
             }
 
             self.indexes.members.write(self.store, &batch).await?;
@@ -170,8 +183,7 @@ impl Round<'_> {
             self.store
                 .replace_items(&ids, totals, incidents.collect())
                 .await?;
-            self.store.add_events(events).await?;
         }
-        Ok(meetings)
+        Ok(news)
     }
 }

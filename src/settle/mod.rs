@@ -25,7 +25,7 @@ use crate::signals::authors::Post;
 use crate::signals::bands::Filed;
 use crate::signals::rings::Meeting;
 use crate::signals::{Assessment, Figures, Member, Part, Tally, Turnover};
-use crate::store::{Key, Result, Store, StoredIncident};
+use crate::store::{Key, Result, Store};
 
 /// Every review, filed in each of the ways that a signal groups reviews.
 #[derive(Default)]
@@ -70,11 +70,10 @@ struct ItemWork {
     verdicts: Sorter<Assessment>,
     figures: Figures,
     tally: Tally,
+    turnover: Turnover,
     /// The `calibrated_up_to` under which stored members were counted in the tally.
     tallied_up_to: u32,
-    logs_events: bool,
-    /// Incidents that one pass did not find again. The next may, and then they keep their ids.
-    lapsed: Vec<StoredIncident>,
+    earlier_incidents: items::EarlierIncidents,
 }
 
 impl Round<'_> {
@@ -101,11 +100,10 @@ impl Round<'_> {
                 .map_or(&before, |(figures, _)| figures)
                 .clone(),
             tally: self.store.get(Key::Tally).await?.unwrap_or_default(),
+            turnover: self.store.get(Key::Turnover).await?.unwrap_or_default(),
             tallied_up_to: before.calibrated_up_to,
-            logs_events: !occasion.is_rebuild,
-            lapsed: Vec::new(),
+            earlier_incidents: Default::default(),
         };
-        let mut turnover: Turnover = self.store.get(Key::Turnover).await?.unwrap_or_default();
         let sent = self.distribute(&reviews, &unfiled, &mut work).await?;
         if self.is_most(unfiled.len()) {
             // A right guess saves assessing every item twice, and a wrong one is put right below.
@@ -113,10 +111,13 @@ impl Round<'_> {
         }
         self.settle_copies(sent.bands, sent.refiled, &mut work.members)
             .await?;
-        self.settle_authors(sent.posts, &mut turnover, &mut work.members)
-            .await?;
-        work.figures.newcomer_grade = turnover.newcomer_grade();
+        self.settle_authors(sent.posts, &mut work).await?;
+        work.figures.newcomer_grade = work.turnover.newcomer_grade();
+        let last_incident = self.store.last_incident().await?;
         let refigured = self.settle_items_and_rings(&mut work, &before).await?;
+        if !occasion.is_rebuild {
+            self.store.add_incident_events(last_incident).await?;
+        }
 
         let news = match occasion.new_models {
             _ if occasion.is_rebuild => publish::News::None,
@@ -128,7 +129,7 @@ impl Round<'_> {
         for rescrape in occasion.rescrapes {
             self.find_removals(&rescrape).await?;
         }
-        self.store.set(Key::Turnover, &turnover).await?;
+        self.store.set(Key::Turnover, &work.turnover).await?;
         self.store.set(Key::Tally, &work.tally).await?;
         self.ledger.save(self.store).await?;
         Ok(work.tally)
@@ -166,9 +167,11 @@ impl Round<'_> {
             if work.members.count() == 0 {
                 return Ok(applied != *before);
             }
-            // A ring changes no meeting, and drift no alarm, so this ends within three passes.
-            let meetings = self.settle_items(work).await?;
-            self.settle_rings(meetings, &mut work.members).await?;
+            // This ends within a few passes: a ring changes no meeting, an incident elsewhere changes
+            // no post, and drift changes no alarm.
+            let news = self.settle_items(work).await?;
+            self.settle_rings(news.meetings, &mut work.members).await?;
+            self.settle_authors(news.posts, work).await?;
             work.tallied_up_to = work.figures.calibrated_up_to;
             work.figures.adrift = work.tally.adrift(&work.figures);
         }

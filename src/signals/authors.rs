@@ -7,7 +7,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Fact, Finding, Rating, Signal, SignalSet, Traits};
+use super::{Fact, Finding, Member, Rating, Signal, SignalSet, Traits};
 use crate::review::{ItemId, ReviewId};
 
 /// For each unit of ln(1 + days between the author's first and last review).
@@ -62,6 +62,32 @@ impl Post {
         })
     }
 
+    /// An update that says only whether a member is in an incident. It names no item.
+    pub fn note(member: &Member) -> Self {
+        let mut traits = Traits::empty();
+        traits.set(Traits::IN_INCIDENT, member.is_in_incident());
+        Self {
+            author: u64::from(member.author) << 32,
+            review: member.review,
+            traits,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_note(&self) -> bool {
+        self.item == ItemId::default()
+    }
+
+    /// What is stored after `update`.
+    pub fn updated(stored: Option<Self>, update: Self) -> Option<Self> {
+        if !update.is_note() {
+            return Some(update);
+        }
+        let mut post = stored?;
+        post.traits.copy(Traits::IN_INCIDENT, update.traits);
+        Some(post)
+    }
+
     fn is_placed(&self) -> bool {
         self.traits.contains(Traits::DATED | Traits::HAS_ITEM)
     }
@@ -88,6 +114,7 @@ pub struct History {
 impl History {
     const SHORT_LIVED: u8 = 1;
     const MAY_RING: u8 = 2;
+    const IN_OTHER_INCIDENT: u8 = 4;
 
     pub fn grade(self) -> f32 {
         f32::from(self.tenths) / 10.0
@@ -100,6 +127,18 @@ impl History {
     /// It is one of enough one-sided reviews by its author to be part of a ring.
     pub fn may_ring(self) -> bool {
         self.marks & Self::MAY_RING != 0
+    }
+
+    /// Its author took part in an incident at another item.
+    pub fn is_in_other_incident(self) -> bool {
+        self.marks & Self::IN_OTHER_INCIDENT != 0
+    }
+
+    pub fn set_in_other_incident(&mut self, is: bool) {
+        self.marks &= !Self::IN_OTHER_INCIDENT;
+        if is {
+            self.marks |= Self::IN_OTHER_INCIDENT;
+        }
     }
 
     #[cfg(test)]
@@ -182,6 +221,8 @@ struct Career {
     one_sided: usize,
     /// Days from the first review to the last, if all are dated.
     span: Option<i32>,
+    /// One post for each item at which the author is in an incident.
+    in_incidents: Vec<Post>,
 }
 
 impl Career {
@@ -198,6 +239,10 @@ impl Career {
         if posts.iter().all(|post| post.day != 0) {
             career.span = Some(posts[posts.len() - 1].day - posts[0].day);
         }
+        let in_incident = |post: &&Post| post.traits.contains(Traits::IN_INCIDENT);
+        career.in_incidents.extend(posts.iter().filter(in_incident));
+        career.in_incidents.sort_by_key(|post| post.item);
+        career.in_incidents.dedup_by_key(|post| post.item);
         career
     }
 
@@ -227,6 +272,8 @@ impl Career {
         if one_sided && self.one_sided >= super::rings::ITEMS {
             history.marks |= History::MAY_RING;
         }
+        let is_elsewhere = |other: &Post| other.item != post.item && !other.mirrors(post);
+        history.set_in_other_incident(self.in_incidents.iter().any(is_elsewhere));
         let mut signals = SignalSet::default();
         signals.set(Signal::OneReviewAuthor, self.reviews == 1);
         signals.set(Signal::AuthorHistory, self.reviews > 1);

@@ -55,6 +55,9 @@ pub enum Signal {
     AuthorHistory,
     AmongNewcomers,
     OneStar,
+    /// [`Self::Detailed`] goes on in bins that double.
+    Detailed150,
+    Detailed300,
 }
 
 const _: () = assert!(Signal::COUNT <= u32::BITS as usize, "widen SignalSet");
@@ -109,6 +112,7 @@ impl Signal {
             let detail = "reviews on the author's profile: {count}";
             entry("profile_review_count", weight, &[Profile][..], detail)
         };
+        let detailed = |detail| entry("detailed", -0.1, &[Rating][..], detail);
         match self {
             Self::NearDuplicate => entry("near_duplicate", 6.0, &[Author], ""),
             Self::EarliestCopy => entry("near_duplicate", 3.2, &[Author, Date], ""),
@@ -166,12 +170,9 @@ impl Signal {
                 &[Rating],
                 "a rating backed by fewer than 30 words",
             ),
-            Self::Detailed => entry(
-                "detailed",
-                -0.1,
-                &[Rating],
-                "a rating backed by 75 words or more",
-            ),
+            Self::Detailed => detailed("a rating backed by 75 words or more"),
+            Self::Detailed150 => detailed("a rating backed by 150 words or more"),
+            Self::Detailed300 => detailed("a rating backed by 300 words or more"),
             Self::Profile1 => profile(1.8),
             Self::Profile2 => profile(1.2),
             Self::Profile4 => profile(0.6),
@@ -248,7 +249,9 @@ pub(super) fn own_signals(fact: &Fact) -> SignalSet {
         signals.set(Signal::LowRating, stars <= 2.0);
         signals.set(Signal::OneStar, stars <= 1.0);
         signals.set(Signal::Brief, (1..30).contains(&fact.words));
-        signals.set(Signal::Detailed, fact.words >= 75);
+        signals.set(Signal::Detailed, (75..150).contains(&fact.words));
+        signals.set(Signal::Detailed150, (150..300).contains(&fact.words));
+        signals.set(Signal::Detailed300, fact.words >= 300);
     }
     signals.set(Signal::Verified, fact.has(Traits::VERIFIED));
     signals.set(Signal::Unverified, fact.has(Traits::UNVERIFIED));

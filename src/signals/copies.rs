@@ -83,7 +83,13 @@ fn spokesmen(family: &[Relative]) -> Vec<&Relative> {
 }
 
 fn overlap(a: &Relative, b: &Relative) -> u8 {
-    a.fact.sketch.overlap(&b.fact.sketch)
+    let estimate = a.fact.sketch.overlap(&b.fact.sketch);
+    // Texts that differ in a word or two often have equal sketches.
+    if a.fact.text == b.fact.text {
+        estimate
+    } else {
+        estimate.min(99)
+    }
 }
 
 /// `copies` are in order of date, each with the review that it is most like.

@@ -47,10 +47,12 @@ bitflags::bitflags! {
         /// Seen only in the label folders.
         const TEACHING = 1 << 21;
         const AUTHOR_HAS_ID = 1 << 22;
-        /// The site's id for the review is long enough to be unique there, or is its URL.
-        const UNIQUE_ID = 1 << 24;
         /// No file gives it any more, so only a ruling can keep it in the views.
         const UNHELD = 1 << 23;
+        /// The site's id for the review is long enough to be unique there, or is its URL.
+        const UNIQUE_ID = 1 << 24;
+        /// Only in an author's post: see `incidents::unaided_members`.
+        const IN_INCIDENT = 1 << 25;
 
         /// What the files that hold a review, and the user's ruling, decide.
         const STANDING = Self::LIVE.bits() | Self::FAKE.bits() | Self::GENUINE.bits()

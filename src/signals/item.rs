@@ -100,7 +100,7 @@ fn hear(members: &[Member], hearing: &Hearing, kind: FakeKind, settings: &mut [S
         return;
     }
     let site_share = hearing.figures.shares[kind as usize];
-    let share = ItemShare::fit(site_share, heard.iter().map(|heard| heard.ratio));
+    let share = ItemShare::fit(kind, site_share, heard.iter().map(|heard| heard.ratio));
     for Heard { at, ratio, alarm } in heard {
         let words: &mut Words = &mut settings[at].words;
         let odds = (share.prior_log_odds(ratio).exp() * ratio) as f32;

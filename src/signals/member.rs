@@ -31,7 +31,9 @@ pub struct Member {
     pub verdict: u8,
     /// In an update, the [`Part`] that it carries.
     part: u8,
-    spare: [u8; 2],
+    /// What its author's post has been told; see [`authors::Post::note`].
+    in_incident: u8,
+    spare: u8,
 }
 
 /// Which part of a member an update carries. Each has one source.
@@ -100,6 +102,14 @@ impl Member {
             Part::Ring => member.signals.copy(ring, update.signals),
         }
         Some(member)
+    }
+
+    pub fn is_in_incident(&self) -> bool {
+        self.in_incident != 0
+    }
+
+    pub fn set_in_incident(&mut self, is: bool) {
+        self.in_incident = is.into();
     }
 
     pub fn has(&self, traits: Traits) -> bool {

@@ -3,10 +3,14 @@
 //! Fakes cluster: most items have hardly any, and a few have bought many. So the item's share has a
 //! prior with that shape, whose mean is the site's share, and the item's other reviews update it.
 
+use crate::model::FakeKind;
+
 /// The shares that an item which buys fakes may have, all alike likely.
 const BUYERS: [f64; 4] = [0.04, 0.12, 0.3, 0.65];
 /// This much of the site's share is spread evenly over the other items.
 const SPREAD: f64 = 0.1;
+/// What users label need not be bought by the batch: it may be spam, or whatever a site's filter took.
+const TAUGHT_SPREAD: f64 = 0.5;
 /// One item's reviews share a topic and a manner, and so a model's errors. Three of them tell about
 /// as much as one independent review would.
 const WORTH: f64 = 1.0 / 3.0;
@@ -27,10 +31,14 @@ fn likelihood(share: f64, ratio: f64) -> f64 {
 
 impl ItemShare {
     /// `ratios` are the likelihood ratios of the item's reviews.
-    pub fn fit(site_share: f32, ratios: impl Iterator<Item = f64>) -> Self {
+    pub fn fit(kind: FakeKind, site_share: f32, ratios: impl Iterator<Item = f64>) -> Self {
+        let spread = match kind {
+            FakeKind::Machine | FakeKind::Paid => SPREAD,
+            FakeKind::Taught => TAUGHT_SPREAD,
+        };
         let site_share = f64::from(site_share).clamp(1e-4, 0.9);
         let buyers_mean = BUYERS.iter().sum::<f64>() / BUYERS.len() as f64;
-        let buys = (site_share * (1.0 - SPREAD) / buyers_mean).min(0.5);
+        let buys = (site_share * (1.0 - spread) / buyers_mean).min(0.5);
         let others_share = ((site_share - buys * buyers_mean) / (1.0 - buys)).min(0.9);
         let mut shares = [others_share; CASES];
         shares[1..].copy_from_slice(&BUYERS);
@@ -81,7 +89,7 @@ mod tests {
     use super::*;
 
     fn share(own: f64, others: &[f64]) -> f64 {
-        let fitted = ItemShare::fit(0.02, others.iter().copied().chain([own]));
+        let fitted = ItemShare::fit(FakeKind::Machine, 0.02, others.iter().copied().chain([own]));
         let odds = fitted.prior_log_odds(own).exp();
         odds / (1.0 + odds)
     }

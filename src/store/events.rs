@@ -50,6 +50,17 @@ impl Store {
         .await
     }
 
+    /// Logs the incidents that have come since the one with this id.
+    pub async fn add_incident_events(&mut self, after: u32) -> Result<()> {
+        let sql = "INSERT INTO event_log (\"at\", kind, item, detail) \
+                   SELECT ?, ?, item, 'incident ' || id || ', from ' || first_posted || ': ' || summary \
+                   FROM incident_list WHERE id > ? AND teaching = 0 ORDER BY id";
+        self.write(sql, |row| {
+            row.bind(now()).bind(EventKind::Incident).bind(after)
+        })
+        .await
+    }
+
     /// Logs that these reviews were flagged or cleared, with the verdict and reason they have now.
     pub async fn add_verdict_events(
         &mut self,

@@ -214,3 +214,31 @@ fn a_model_is_not_heard_on_reviews_unlike_those_it_was_calibrated_on() {
             .contains("unlike those it was calibrated on")
     );
 }
+
+#[test]
+fn authors_from_one_items_incident_give_away_a_slow_campaign_at_another() {
+    let site = Site::new();
+    let cafe = history().concat().replace("Inn,guest", "Cafe,diner");
+    let praise = |n: u8| {
+        format!(
+            "Cafe,newcomer{n},2020-{:02}-{:02},5,\n",
+            6 + n / 4,
+            2 + n % 4 * 7
+        )
+    };
+    scrape(&site, 1, &(history().concat() + &cafe));
+    scrape(&site, 2, &(0..12).map(praise).collect::<String>());
+    assert_eq!(site.value("SELECT count(*) FROM incidents"), "0");
+
+    scrape(&site, 3, &attack(0..12));
+    let at_cafe = "SELECT reviews, summary FROM incidents WHERE item = 'Cafe'";
+    let found = site.value(at_cafe);
+    assert!(found.starts_with("12|"), "{found}");
+    assert!(found.contains("12 by authors who took part in an incident at another item"));
+    site.ok(&["rebuild"]);
+    assert_eq!(site.value(at_cafe), found);
+
+    // It does not keep the incident that it rests on alive, nor outlive it.
+    site.ok(&["forget", "--file", "week-3.csv"]);
+    assert_eq!(site.value("SELECT count(*) FROM incidents"), "0");
+}

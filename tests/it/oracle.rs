@@ -62,7 +62,7 @@ impl World {
     fn rows(&mut self) -> Vec<String> {
         let mut rows = Vec::new();
         let (hotel, day) = (self.rng.u8(..4), self.rng.u16(100..600));
-        match self.rng.u8(..5) {
+        match self.rng.u8(..6) {
             0 => rows
                 .extend((0..14).map(|n| {
                     self.row(hotel, format!("new{}_{n}", self.rows_made), day + n / 4, 1)
@@ -76,6 +76,13 @@ impl World {
                     .iter()
                     .flat_map(|(_, rows)| rows.iter().take(6).cloned()),
             ),
+            // A crew whose quick attacks give away their slow ones.
+            4 => {
+                let apart = *Self::pick(&mut self.rng, &[0, 0, 9]);
+                rows.extend(
+                    (0..12).map(|n| self.row(hotel, format!("crew_{n}"), day + n * apart, 1)),
+                );
+            }
             _ => {}
         }
         for _ in 0..self.rng.u8(5..30) {

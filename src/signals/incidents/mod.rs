@@ -12,21 +12,25 @@ use std::ops::Range;
 use super::item::Hearing;
 use super::{Figures, Member, Side, Traits, tails};
 use crate::review::Posted;
-use timeline::{Baseline, MARKS, Timeline};
+use timeline::{Baseline, MARKS, SHORT_LIVED, Timeline};
 
 /// In days.
-const WINDOWS: [i32; 7] = [1, 3, 7, 14, 30, 60, 120];
+const WINDOWS: [i32; 11] = [1, 2, 3, 5, 7, 10, 14, 21, 30, 60, 120];
 /// Over longer than this, and at an opening, an item's pace may truly differ. It then gives at most so
 /// much surprise, and shared marks must give the rest.
 const LONGEST_BY_PACE: i32 = 30;
-const MOST_FROM_DOUBTFUL_PACE: f64 = 8.0;
+const MOST_FROM_DOUBTFUL_PACE: f64 = 11.0;
 const MIN_REVIEWS: usize = 4;
 /// On YelpNYC without its filtered reviews, about one business in a hundred passes this.
-const MIN_SURPRISE: f64 = 16.0;
+const MIN_SURPRISE: f64 = 17.0;
 /// However much history there is, a pace is no surer than this many reviews would make it.
-const MAX_SIZE: f64 = 20.0;
+const MAX_SIZE: f64 = 40.0;
 /// A mark's share wanders over the years, so it is tested against one this much higher in log-odds.
 const MARK_DRIFT: f64 = 0.5;
+/// Most campaigns use new accounts for this share of the reviews that would have come from old ones.
+const NEW_ACCOUNTS: f64 = 0.4;
+/// The share of campaigns that do not, and so look like the item's usual authors.
+const OLD_ACCOUNT_CAMPAIGNS: f64 = 0.1;
 /// A mark with this much surprise is one that the incident's reviews share.
 const SHARED_FROM: f64 = 4.0;
 /// With fewer than this many times the reviews expected, only those with a shared mark are members.
@@ -84,6 +88,37 @@ pub fn find(members: &[Member], figures: &Figures) -> Vec<Incident> {
     incidents
 }
 
+/// The positions, in order, of the members of the incidents that stand without help from other items'
+/// incidents. Only those count against their authors elsewhere, so that no two vouch for each other.
+pub fn unaided_members(members: &[Member], found: &[Incident], figures: &Figures) -> Vec<usize> {
+    let positions = |incidents: &[Incident]| {
+        let all = incidents.iter().flat_map(|incident| &incident.members);
+        let mut positions: Vec<usize> = all.copied().collect();
+        positions.sort_unstable();
+        positions
+    };
+    if !members.iter().any(|m| m.history.is_in_other_incident()) {
+        return positions(found);
+    }
+    let mut unaided = members.to_vec();
+    for member in &mut unaided {
+        member.history.set_in_other_incident(false);
+    }
+    positions(&find(&unaided, figures))
+}
+
+/// What a window loses for having the item's usual share of established authors: zero or less. Such a
+/// run is more often a real event than a campaign.
+fn doubt_from_authors(timeline: &Timeline, reviews: &Range<usize>) -> f64 {
+    let usual = timeline.usual_share(SHORT_LIVED, reviews);
+    let gain = timeline::Gain::between(usual, usual + NEW_ACCOUNTS * (1.0 - usual));
+    let ratio = gain
+        .of(timeline.marked(SHORT_LIVED, reviews))
+        .min(0.0)
+        .exp();
+    (OLD_ACCOUNT_CAMPAIGNS + (1.0 - OLD_ACCOUNT_CAMPAIGNS) * ratio).ln()
+}
+
 /// A run of a side's reviews, and how surprising it is.
 #[derive(Clone)]
 struct Window {
@@ -118,7 +153,7 @@ impl Window {
         if days > LONGEST_BY_PACE || baseline.is_opening {
             from_pace = from_pace.min(MOST_FROM_DOUBTFUL_PACE);
         }
-        let surprise = from_pace + from_marks;
+        let surprise = from_pace + from_marks + doubt_from_authors(timeline, &reviews);
         (surprise >= MIN_SURPRISE).then_some(Self {
             reviews,
             days,

@@ -1,7 +1,7 @@
 //! Puts an incident into a sentence that a person can check.
 
 use super::Incident;
-use super::timeline::MARK_LIST;
+use super::timeline::{MARK_LIST, SHORT_LIVED};
 use crate::signals::{Member, Side, Signal, SignalSet, Traits};
 
 /// How many of an incident's reviews have a mark.
@@ -45,7 +45,7 @@ pub fn describe(incident: &mut Incident, members: &[Member], shared: &[Shared], 
     if says_alone {
         parts.push(format!("{alone} by authors seen nowhere else"));
     }
-    let is_said = |shared: &&Shared| shared.mark == 0 && says_alone && !slow;
+    let is_said = |shared: &&Shared| shared.mark == SHORT_LIVED && says_alone && !slow;
     for shared in shared.iter().filter(|shared| !is_said(shared)) {
         parts.push(format!(
             "{} {}",

@@ -17,7 +17,7 @@ const SEASON_SLACK: i32 = 14;
 /// A lasting pace is looked for within so many days of a window.
 const LASTING_DAYS: i32 = 90;
 /// A season, or a lasting pace, lies so many standard deviations above the usual pace.
-const UNUSUAL_DEVIATIONS: f64 = 3.0;
+const UNUSUAL_DEVIATIONS: f64 = 4.0;
 /// Other reviews show a rush of every kind when they lie so many standard deviations above their pace.
 const RUSH_DEVIATIONS: f64 = 1.0;
 /// Each of them then excuses at most this many, so that a few cannot hide a boost.
@@ -35,7 +35,9 @@ pub struct Mark {
     usual: f64,
 }
 
-pub const MARKS: usize = 5;
+pub const MARKS: usize = 6;
+/// The position of that mark in the list.
+pub const SHORT_LIVED: usize = 0;
 pub const MARK_LIST: [Mark; MARKS] = [
     Mark {
         words: "by short-lived authors",
@@ -79,6 +81,14 @@ pub const MARK_LIST: [Mark; MARKS] = [
         },
         usual: 0.05,
     },
+    Mark {
+        words: "by authors who took part in an incident at another item",
+        test: |member, _| {
+            let known = member.signals.meets(SignalSet::HISTORY);
+            known.then(|| member.history.is_in_other_incident())
+        },
+        usual: 0.05,
+    },
 ];
 /// A mark's `usual` counts as this many reviews.
 const MARK_PRIOR: f64 = 2.0;
@@ -96,6 +106,13 @@ pub struct Gain {
 }
 
 impl Gain {
+    pub fn between(usual: f64, raised: f64) -> Self {
+        Self {
+            with: (raised / usual).ln(),
+            without: ((1.0 - raised) / (1.0 - usual)).ln(),
+        }
+    }
+
     pub fn of(&self, share: Share) -> f64 {
         f64::from(share.hits) * self.with + f64::from(share.trials - share.hits) * self.without
     }
@@ -219,10 +236,7 @@ impl<'a> Timeline<'a> {
         let usual = self.usual_share(mark, window);
         let inside = self.marked(mark, window);
         let share = ((f64::from(inside.hits) + usual) / f64::from(inside.trials + 1)).max(usual);
-        Gain {
-            with: (share / usual).ln(),
-            without: ((1.0 - share) / (1.0 - usual)).ln(),
-        }
+        Gain::between(usual, share)
     }
 
     /// What is expected of `days` days from the first of these reviews. `None` if the history is too
