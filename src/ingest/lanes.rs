@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rayon::prelude::*;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
 
@@ -133,7 +134,7 @@ impl Ingest {
         let inbox = self.folder.inbox();
         let survey_all = move || {
             wanted
-                .iter()
+                .par_iter()
                 .map(|(path, relatives)| Survey::take(&inbox, path, relatives))
                 .collect()
         };

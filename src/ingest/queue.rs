@@ -5,16 +5,22 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::inbox::Stamp;
 
 /// The bytes left to read that divide the lanes.
 const LANE_BYTES: [u64; 2] = [4 << 20, 64 << 20];
 pub const LANES: usize = LANE_BYTES.len() + 1;
-const SMALL_FILES_AT_ONCE: usize = 200;
+/// Small files share their transactions, up to so many files or bytes. All of them are open at once.
+const SMALL_FILES_AT_ONCE: u64 = 1000;
+const SMALL_BYTES_AT_ONCE: u64 = 64 << 20;
+/// They may take one in so many of the files that the process may have open.
+const SHARE_OF_OPEN_FILES: u64 = 4;
 /// A file that is being written is left for this long to fall quiet, but never longer than the next.
 const QUIET: Duration = Duration::from_millis(150);
 const MAX_WAIT: Duration = Duration::from_secs(1);
@@ -35,6 +41,18 @@ struct Waiting {
     ticket: Ticket,
     since: Instant,
 }
+
+/// Raises the process's limit on open files toward what is wanted, and keeps within what it gets.
+static SMALL_FILES_ALLOWED: LazyLock<u64> = LazyLock::new(|| {
+    let wanted = SMALL_FILES_AT_ONCE * SHARE_OF_OPEN_FILES;
+    let limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|current| current < wanted) {
+        let current = Some(wanted.min(limit.maximum.unwrap_or(wanted)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+    }
+    let granted = getrlimit(Resource::Nofile).current.unwrap_or(wanted);
+    (granted / SHARE_OF_OPEN_FILES).clamp(1, SMALL_FILES_AT_ONCE)
+});
 
 /// A file that a scan found due.
 pub struct Found {
@@ -104,15 +122,21 @@ impl Queue {
     }
 
     pub fn take(&mut self, lane: usize) -> Vec<Queued> {
-        let count = if lane == 0 { SMALL_FILES_AT_ONCE } else { 1 };
-        let next = std::iter::from_fn(|| self.lanes[lane].pop_first());
-        next.take(count)
-            .map(|((ticket, path), stamp)| Queued {
+        let most = if lane == 0 { *SMALL_FILES_ALLOWED } else { 1 };
+        let mut files = Vec::new();
+        let mut bytes = 0;
+        while (files.len() as u64) < most
+            && bytes < SMALL_BYTES_AT_ONCE
+            && let Some(((ticket, path), stamp)) = self.lanes[lane].pop_first()
+        {
+            bytes += stamp.size;
+            files.push(Queued {
                 path,
                 stamp,
                 ticket,
-            })
-            .collect()
+            });
+        }
+        files
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&Path, Ticket)> {

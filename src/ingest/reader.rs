@@ -4,6 +4,7 @@ use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tokio::sync::{mpsc, watch};
 
 use super::pipeline::{self, Pending, QUEUE};
@@ -14,6 +15,12 @@ use crate::inbox::{Stamp, fingerprint};
 use crate::ledger::{Prepared, Records};
 use crate::review::SourceId;
 use crate::work::with_analyzer;
+
+/// Handing a file of up to this size from thread to thread costs about as much as reading it.
+const TINY_BYTES: u64 = 16 << 10;
+const TINY_FILES_AT_ONCE: usize = 64;
+
+type Models = watch::Receiver<Arc<ActiveModels>>;
 
 pub struct Job {
     pub source: SourceId,
@@ -37,6 +44,10 @@ pub enum Condition {
 }
 
 impl Job {
+    fn is_tiny(&self) -> bool {
+        self.stamp.size <= TINY_BYTES && !self.interrupted
+    }
+
     fn condition(&self) -> std::io::Result<Condition> {
         let found = self.file.metadata()?;
         let now = Stamp::of(&found);
@@ -83,20 +94,48 @@ pub struct ReaderThread {
 }
 
 impl ReaderThread {
-    pub fn start(
-        jobs: Vec<Job>,
-        models: watch::Receiver<Arc<ActiveModels>>,
-    ) -> std::io::Result<Self> {
-        let (sender, events) = mpsc::channel(if jobs.len() > 1 { 2 * QUEUE } else { QUEUE });
-        let read_all = move || {
-            jobs.iter()
-                .try_for_each(|job| sender.blocking_send(read(job, &models, &sender)).ok())
+    pub fn start(jobs: Vec<Job>, models: Models) -> std::io::Result<Self> {
+        // A tiny file gives two events, and the next group is read while the last is stored.
+        let room = if jobs.iter().all(Job::is_tiny) {
+            2 * TINY_FILES_AT_ONCE
+        } else {
+            QUEUE
         };
+        let (sender, events) = mpsc::channel(room);
         std::thread::Builder::new()
             .name("reader".into())
-            .spawn(read_all)?;
+            .spawn(move || read_all(&jobs, &models, &sender))?;
         Ok(Self { events })
     }
+}
+
+/// Tiny files are read side by side, and their events then sent in order. `None` once no one listens.
+fn read_all(jobs: &[Job], models: &Models, events: &mpsc::Sender<Event>) -> Option<()> {
+    let send = |event| events.blocking_send(event).ok();
+    for jobs in jobs.chunks(TINY_FILES_AT_ONCE) {
+        let ahead: Vec<_> = jobs.par_iter().map(|job| read_ahead(job, models)).collect();
+        for (job, ahead) in jobs.iter().zip(ahead) {
+            match ahead {
+                Some(events) => events.into_iter().try_for_each(send)?,
+                None => send(read(job, models, |event| send(event).is_some()))?,
+            }
+        }
+    }
+    Some(())
+}
+
+/// All the events of a tiny file. `None` for any other, and for one that unpacks to more than a batch.
+fn read_ahead(job: &Job, models: &Models) -> Option<Vec<Event>> {
+    if !job.is_tiny() {
+        return None;
+    }
+    let mut events = Vec::new();
+    let end = read(job, models, |batch| {
+        events.push(batch);
+        events.len() == 1
+    });
+    events.push(end);
+    (events.len() <= 2).then_some(events)
 }
 
 fn prepare(entries: Vec<Entry>, models: &ActiveModels) -> Records {
@@ -115,11 +154,7 @@ fn prepare(entries: Vec<Entry>, models: &ActiveModels) -> Records {
 }
 
 /// Sends the file's batches, and returns the event that ends it.
-fn read(
-    job: &Job,
-    models: &watch::Receiver<Arc<ActiveModels>>,
-    events: &mpsc::Sender<Event>,
-) -> Event {
+fn read(job: &Job, models: &Models, mut send_event: impl FnMut(Event) -> bool) -> Event {
     let mut worst = Condition::Untouched;
     let mut check = || {
         worst = worst.max(job.condition().unwrap_or(Condition::Rewritten));
@@ -134,7 +169,7 @@ fn read(
             condition,
             records,
         };
-        condition != Condition::Rewritten && events.blocking_send(event).is_ok()
+        condition != Condition::Rewritten && send_event(event)
     };
     let models = models.clone();
     let work = move |entries| {
