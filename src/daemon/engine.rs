@@ -364,6 +364,9 @@ impl Engine {
         let is_due =
             |next: Instant| is_wanted || (self.mode == Mode::Daemon && next <= Instant::now());
         if is_due(self.next_upkeep) && workspace.is_idle() {
+            workspace
+                .commit_and_restore_indexes(&mut self.store)
+                .await?;
             self.store.scrub().await?;
             self.store.trim_log().await?;
             self.next_upkeep = Instant::now() + SLOW_CHORES_APART;

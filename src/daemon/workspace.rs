@@ -219,11 +219,6 @@ impl Workspace {
         };
         self.tally = round.run(occasion).await?;
         self.figures = store.get(Key::Figures).await?.unwrap_or_default();
-        if !self.ingest.has_large_files() {
-            store
-                .restore_indexes(&[Index::ReviewsByAuthor, Index::ReviewsByAuthorId])
-                .await?;
-        }
         if is_rescored {
             store.set(Key::Scored, &models.signature()).await?;
             self.currency = Currency::Current;
@@ -235,9 +230,20 @@ impl Workspace {
             store.unset(Key::Upgrading).await?;
         }
         let paths = self.ingest.publish(store).await?;
-        store.commit().await?;
+        self.commit_and_restore_indexes(store).await?;
         self.unpublished_since = None;
         self.last_round_took = started.elapsed();
         store.files(&paths).await
+    }
+
+    /// Those that a large load set aside stay so while another is under way.
+    pub async fn commit_and_restore_indexes(&self, store: &mut Store) -> Result<()> {
+        if !self.ingest.has_large_files() && store.has_indexes_aside().await? {
+            // They take about as long to build as the load's last pages take to reach the disk.
+            store.commit_and_go_on().await?;
+            let by_author = [Index::ReviewsByAuthor, Index::ReviewsByAuthorId];
+            store.restore_indexes(&by_author).await?;
+        }
+        store.commit().await
     }
 }

@@ -43,6 +43,14 @@ pub struct Sorter<T> {
     spill_bytes: u64,
 }
 
+/// Both sorts are stable. Groups are small, or came in order.
+fn sort<T: Keyed>(records: &mut [T]) {
+    radsort::sort_by_key(records, T::key);
+    for group in records.chunk_by_mut(|a, b| a.key() == b.key()) {
+        group.sort_by_key(T::rank);
+    }
+}
+
 impl<T: Keyed> Sorter<T> {
     /// Keys should be spread evenly from zero to `last_key`. Any spill goes into `folder`.
     pub fn new(folder: &Path, last_key: u32) -> Self {
@@ -113,12 +121,11 @@ impl<T: Keyed> Sorter<T> {
             parts.push(part);
         }
         self.count -= count;
-        let sort = |part: &mut Vec<T>| part.sort_by_key(|record| (record.key(), record.rank()));
         // Waking the other threads costs more than sorting a few records.
         if count < 4 * PARTS {
-            parts.iter_mut().for_each(sort);
+            parts.iter_mut().for_each(|part| sort(part));
         } else {
-            parts.par_iter_mut().for_each(sort);
+            parts.par_iter_mut().for_each(|part| sort(part));
         }
         Ok(parts.concat())
     }

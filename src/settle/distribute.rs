@@ -44,16 +44,25 @@ impl Sent {
         Ok(())
     }
 
-    fn file(&mut self, review: ReviewId, fact: &Fact, members: &mut Changes<Member>) -> Result<()> {
-        for filed in filings(review, fact) {
-            self.bands.put(filed)?;
-        }
-        if let Some(post) = Post::of(review, fact) {
-            self.posts.put(post)?;
-        }
-        let member = Member::of(review, fact, Part::Whole);
-        self.forecast.add(&[member], self.calibrated_up_to);
-        Ok(members.put(member)?)
+    fn file(&mut self, reviews: &[(ReviewId, &Fact)], members: &mut Changes<Member>) -> Result<()> {
+        let file_texts = || {
+            let mut all = reviews
+                .iter()
+                .flat_map(|&(review, fact)| filings(review, fact));
+            all.try_for_each(|filed| self.bands.put(filed))
+        };
+        let file_the_rest = || {
+            reviews.iter().try_for_each(|&(review, fact)| {
+                if let Some(post) = Post::of(review, fact) {
+                    self.posts.put(post)?;
+                }
+                let member = Member::of(review, fact, Part::Whole);
+                self.forecast.add(&[member], self.calibrated_up_to);
+                members.put(member)
+            })
+        };
+        let (texts, rest) = rayon::join(file_texts, file_the_rest);
+        Ok(texts.and(rest)?)
     }
 }
 
@@ -87,6 +96,7 @@ impl Round<'_> {
             if has_retractions {
                 retractions.extend(self.store.take_retractions(&reviews).await?);
             }
+            let mut to_file = Vec::new();
             let mut relisted = Vec::new();
             let mut withdrawn = Vec::new();
             for (&review, fact) in reviews.iter().zip(&facts) {
@@ -96,12 +106,13 @@ impl Round<'_> {
                 if !fact.has(Traits::LIVE) {
                     withdrawn.push(review);
                 } else if unfiled.contains(review.0) {
-                    sent.file(review, fact, members)?;
+                    to_file.push((review, fact));
                     relisted.extend((review <= last_published).then_some((review, fact.listing)));
                 } else {
                     members.put(Member::of(review, fact, Part::Revised))?;
                 }
             }
+            sent.file(&to_file, members)?;
             let retracted: Vec<ReviewId> = retractions.into_keys().collect();
             self.store
                 .replace_findings(&retracted, authors::SIGNALS, Vec::new())

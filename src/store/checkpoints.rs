@@ -7,7 +7,7 @@ use sqlx::SqliteConnection;
 use tokio::task::JoinHandle;
 
 /// The log is looked at no more often than this.
-const APART: Duration = Duration::from_millis(80);
+pub const APART: Duration = Duration::from_millis(80);
 /// Fewer committed pages than this are left in the log: the next small file may well change them again.
 const PAGES_WORTH_MOVING: i64 = 1024;
 
@@ -37,9 +37,13 @@ impl Checkpoints {
     /// is not committed yet is at least sent to the disk.
     pub async fn nudge(&mut self, is_amid_long_write: bool) {
         let is_busy = matches!(&self.state, Some(State::Busy(task)) if !task.is_finished());
-        if is_busy || self.last_started.elapsed() < APART {
-            return;
+        if !is_busy && self.last_started.elapsed() >= APART {
+            self.start(is_amid_long_write).await;
         }
+    }
+
+    /// The same in any case, once the last piece of work is done.
+    pub async fn start(&mut self, is_amid_long_write: bool) {
         self.wait().await;
         if let Some(State::Idle(connection)) = self.state.take() {
             let log = is_amid_long_write.then(|| self.log.clone());

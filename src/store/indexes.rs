@@ -23,7 +23,7 @@ impl Store {
         let name: &str = index.into();
         let find = sqlx::query_scalar("SELECT sql FROM sqlite_master WHERE name = ?").bind(name);
         if let Some(definition) = find.fetch_optional(self.db().await?).await? {
-            let mut aside: Aside = self.get(Key::IndexesAside).await?.unwrap_or_default();
+            let mut aside = self.aside().await?;
             aside.insert(name.into(), definition);
             self.set(Key::IndexesAside, &aside).await?;
             self.write(format!("DROP INDEX {name}"), |none| none)
@@ -32,8 +32,16 @@ impl Store {
         Ok(())
     }
 
+    async fn aside(&mut self) -> Result<Aside> {
+        Ok(self.get(Key::IndexesAside).await?.unwrap_or_default())
+    }
+
+    pub async fn has_indexes_aside(&mut self) -> Result<bool> {
+        Ok(!self.aside().await?.is_empty())
+    }
+
     pub async fn restore_indexes(&mut self, indexes: &[Index]) -> Result<()> {
-        let mut aside: Aside = self.get(Key::IndexesAside).await?.unwrap_or_default();
+        let mut aside = self.aside().await?;
         for &index in indexes {
             if let Some(definition) = aside.remove(<&str>::from(index)) {
                 self.set(Key::IndexesAside, &aside).await?;

@@ -76,7 +76,16 @@ fn now() -> String {
 }
 
 impl Store {
+    /// Waits for the queued writes. What a slow one has written goes to the disk meanwhile.
     async fn db(&mut self) -> Result<&mut SqliteConnection> {
+        if let Some(checkpoints) = &mut self.checkpoints {
+            loop {
+                match tokio::time::timeout(checkpoints::APART, self.pipe.connection()).await {
+                    Ok(drained) => break drained.map(drop)?,
+                    Err(_) => checkpoints.nudge(true).await,
+                }
+            }
+        }
         self.pipe.connection().await
     }
 
@@ -108,17 +117,38 @@ impl Store {
         if self.transaction.is_none() {
             return Ok(());
         }
-        self.run("COMMIT").await?;
-        self.transaction = None;
-        let is_log_too_long = self.log_bytes() > LONGEST_LOG_BYTES;
+        self.end_transaction().await?;
         if let Some(checkpoints) = &mut self.checkpoints {
             checkpoints.nudge(false).await;
-            if is_log_too_long {
-                checkpoints.wait().await;
-                self.run("PRAGMA wal_checkpoint(PASSIVE)").await?;
-            }
+        }
+        if self.log_bytes() > LONGEST_LOG_BYTES {
+            self.wait_for_checkpoint().await;
+            self.run("PRAGMA wal_checkpoint(PASSIVE)").await?;
         }
         Ok(())
+    }
+
+    /// Commits, and has the log moved while the next transaction runs, however long the log is.
+    pub async fn commit_and_go_on(&mut self) -> Result<()> {
+        self.end_transaction().await?;
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.start(false).await;
+        }
+        Ok(())
+    }
+
+    async fn end_transaction(&mut self) -> Result<()> {
+        if self.transaction.is_some() {
+            self.run("COMMIT").await?;
+            self.transaction = None;
+        }
+        Ok(())
+    }
+
+    async fn wait_for_checkpoint(&mut self) {
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.wait().await;
+        }
     }
 
     pub async fn rollback(&mut self) {

@@ -174,9 +174,7 @@ impl Store {
 
     /// Moves the log into the database and empties it. False if a reader still needs it.
     pub(super) async fn empty_log(&mut self) -> Result<bool> {
-        if let Some(checkpoints) = &mut self.checkpoints {
-            checkpoints.wait().await;
-        }
+        self.wait_for_checkpoint().await;
         let checkpoint = sqlx::query_scalar::<_, i64>("PRAGMA wal_checkpoint(TRUNCATE)");
         Ok(checkpoint.fetch_one(self.db().await?).await? == 0)
     }
