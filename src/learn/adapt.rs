@@ -4,14 +4,17 @@
 //! Without enough of them, the bulk of the stream stands in. It starts from the built-in weights every time, so repeated
 //! runs cannot drift.
 
+use std::iter::zip;
+
 use rayon::prelude::*;
 
 use super::calibrate::{self, Scored};
 use super::card::CARD_RATE;
-use super::svm::{self, Bias, Case};
+use super::svm::{self, Bias, Case, Problem};
 use super::{Card, Corpus, Document, LearnError, Learnt, MIN_CLASS, Options, Role, SpyFigures};
 use crate::model::{
-    Anchor, Calibration, Detector, FakeKind, Margins, Model, Panel, Table, Weights, held_out_key,
+    Anchor, Calibration, Detector, Expert, FakeKind, Margins, Model, Panel, Table, Weights,
+    held_out_key,
 };
 use crate::review::Label;
 use crate::text::{Analyzer, Feature};
@@ -70,6 +73,15 @@ impl<'a> Site<'a> {
             .collect()
     }
 
+    fn case(&self, teacher: usize, expert: &Expert) -> Case {
+        Case {
+            row: teacher,
+            fake: false,
+            cost: COST,
+            start: self.margins[teacher][expert.position] + EXTRA_MARGIN,
+        }
+    }
+
     /// Each half of the teachers gives a correction that scores the other half, and the table gets their mean. Returns
     /// the corrected margins.
     fn tune(
@@ -80,23 +92,25 @@ impl<'a> Site<'a> {
         seed: u64,
     ) -> Vec<Margins> {
         let squared_idf: Vec<f32> = (0..table.slots()).map(|it| table.squared_idf(it)).collect();
-        let mut margins = self.margins.clone();
-        for (expert, anchor) in panel.detectors[0].experts.iter().zip(&panel.anchors) {
-            let position = expert.position;
-            let without = |half| {
-                let case = |row: usize| Case {
-                    columns: &self.corpus.rows[row].columns,
-                    fake: false,
-                    cost: COST,
-                    start: self.margins[row][position] + EXTRA_MARGIN,
-                };
-                let others = self.corpus.outside(half, teachers);
-                let cases: Vec<Case> = others.into_iter().map(case).collect();
-                let mut change = svm::fit(&cases, &squared_idf, Bias::Zero, seed).weights;
-                spare_fakes(&mut change, anchor, &squared_idf);
-                change
+        let experts = &panel.detectors[0].experts;
+        let rows = self.corpus.columns();
+        let without = |half| {
+            let others = self.corpus.outside(half, teachers);
+            let problem = |expert: &Expert| Problem {
+                cases: others.iter().map(|&row| self.case(row, expert)).collect(),
+                squared_idf: &squared_idf,
             };
-            let changes: [Vec<f32>; 2] = rayon::join(|| without(0), || without(1)).into();
+            let problems: Vec<Problem> = experts.iter().map(problem).collect();
+            svm::fit(&rows, &problems, Bias::Zero, seed)
+        };
+        let (first, second) = rayon::join(|| without(0), || without(1));
+        let mut margins = self.margins.clone();
+        for ((expert, anchor), halves) in zip(experts, &panel.anchors).zip(zip(first, second)) {
+            let position = expert.position;
+            let mut changes = [halves.0.weights, halves.1.weights];
+            for change in &mut changes {
+                spare_fakes(change, anchor, &squared_idf);
+            }
             margins
                 .par_iter_mut()
                 .zip(&self.corpus.rows)

@@ -1,11 +1,12 @@
 //! The recipe of the built-in model: an expert for each voice of machine-written review, and two for paid fakes.
 
 use std::collections::BTreeMap;
+use std::iter::zip;
 
 use rayon::prelude::*;
 
 use super::calibrate::{self, Scored};
-use super::experts::{Fit, out_of_fold};
+use super::experts::{self, Fit, Task, out_of_fold};
 use super::lengths::{Example, matched};
 use super::logistic::{self, Observation};
 use super::rbf::{self, Point};
@@ -193,14 +194,19 @@ impl Builder<'_> {
         let people = self.by(&[Author::Person, Author::Guest], fold);
         let mut smoothed = options.clone();
         smoothed.bayes.k = VOICE_SMOOTHING;
-        for (voice, cost) in VOICES.into_iter().zip(VOICE_COSTS) {
-            let examples = self.machine_examples(voice, fold);
-            fit.add_svm(corpus, &examples, options, cost);
-            fit.add_bayes(corpus, &examples, &smoothed);
+        let voices = VOICES.map(|voice| self.machine_examples(voice, fold));
+        let paid = self.paid_examples(fold);
+        let problems: Vec<_> = zip(&voices, VOICE_COSTS)
+            .chain([(&paid, COST)])
+            .map(|(examples, cost)| Task { examples, cost }.over(&fit.squared_idf))
+            .collect();
+        let mut svms = experts::svms(corpus, &problems, options).into_iter();
+        for (examples, svm) in zip(&voices, &mut svms) {
+            fit.experts.push(svm);
+            fit.add_bayes(corpus, examples, &smoothed);
             fit.fold_in_last(corpus, &people, BAYES_SHARE);
         }
-        let paid = self.paid_examples(fold);
-        fit.add_svm(corpus, &paid, options, COST);
+        fit.experts.extend(svms);
         fit.add_bayes(corpus, &paid, options);
         fit
     }

@@ -1,7 +1,7 @@
 //! The classic one-sided spy recipe without length matching, kept as the baseline in `docs/quality.md`.
 
-use super::experts::{Fit, out_of_fold};
-use super::lengths::{Example, unweighted};
+use super::experts::{one_svm_each, out_of_fold};
+use super::lengths::unweighted;
 use super::spy::genuine_spies;
 use super::{Corpus, Options, Role};
 use crate::model::Table;
@@ -25,23 +25,21 @@ pub fn train(corpus: &Corpus, options: &Options) -> Classic {
     let mut fake = corpus.labelled(Label::Fake);
     fake.extend(stream.into_iter().filter(|&row| votes.is_candidate(row)));
     let examples = unweighted(&fake, &genuine);
-    let fit =
-        |examples: &[Example]| Fit::one_svm(corpus, examples, options, options.svm.linear_c[0]);
-    let fit_without = |fold| {
+    let outside = |fold| {
         let mut others = examples.clone();
         others.retain(|example| corpus.rows[example.row].fold != fold);
-        fit(&others)
+        others
     };
-    let margins = out_of_fold(
-        corpus,
-        &(0..corpus.folds).map(fit_without).collect::<Vec<_>>(),
-    );
+    // One past the last fold leaves nothing out.
+    let sets: Vec<_> = (0..=corpus.folds).map(outside).collect();
+    let fits = one_svm_each(corpus, &sets, options);
+    let margins = out_of_fold(corpus, &fits);
     let agreeing = examples
         .iter()
         .filter(|example| (margins[example.row][0] > 0.0) == example.fake)
         .count();
     Classic {
-        table: fit(&examples).to_table(corpus),
+        table: fits[corpus.folds].to_table(corpus),
         agreement: agreeing as f32 / examples.len() as f32,
     }
 }

@@ -1,5 +1,7 @@
 //! Training texts as rows of column numbers, dealt into folds.
 
+use std::cmp::Reverse;
+
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -59,7 +61,7 @@ pub struct Row {
 pub struct Corpus<'a> {
     pub documents: &'a [Document],
     pub rows: Vec<Row>,
-    /// The feature of each column, ascending.
+    /// The feature of each column. The commonest come first, so that their weights share cache lines.
     pub(super) features: Vec<Feature>,
     /// How many rows have each column.
     pub(super) counts: Vec<u32>,
@@ -92,10 +94,12 @@ impl<'a> Corpus<'a> {
         let wanted = (common.len() * SLOTS_PER_FEATURE).next_power_of_two();
         self.slot_bits = wanted.ilog2().clamp(3, max_slot_bits);
         let slot = |feature| Table::slot_among(self.slot_bits, feature);
-        (self.features, self.counts) = common
+        let mut kept: Vec<(Feature, u32)> = common
             .chunk_by(|a, b| slot(a.0) == slot(b.0))
             .filter_map(|rivals| rivals.iter().copied().max_by_key(|rival| rival.1))
-            .unzip();
+            .collect();
+        kept.sort_by_key(|&(_, count)| Reverse(count));
+        (self.features, self.counts) = kept.into_iter().unzip();
         let columns: HashMap<u32, u32> = self.features.iter().map(|it| it.0).zip(0..).collect();
         self.rows.par_iter_mut().for_each(|row| {
             let known = row
@@ -178,6 +182,11 @@ impl<'a> Corpus<'a> {
 
     pub fn text(&self, row: &Row) -> &'a str {
         &self.documents[row.document].text
+    }
+
+    /// By row.
+    pub(super) fn columns(&self) -> Vec<&[u32]> {
+        self.rows.iter().map(|row| &row.columns[..]).collect()
     }
 
     pub(super) fn width(&self) -> usize {

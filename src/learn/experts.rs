@@ -1,11 +1,13 @@
 //! Fits linear experts over one vocabulary, and scores each row with a fit that never saw it.
 
+use std::iter::zip;
+
 use ndarray::Array1;
 use rayon::prelude::*;
 
 use super::bayes::Counts;
 use super::lengths::Example;
-use super::svm::{self, Bias, Case};
+use super::svm::{self, Bias, Case, Problem};
 use super::{Corpus, Options};
 use crate::model::{Linear, Margins, Table};
 
@@ -13,6 +15,28 @@ pub struct Fit {
     /// Zero for a column outside the vocabulary.
     pub squared_idf: Vec<f32>,
     pub experts: Vec<Linear>,
+}
+
+/// The examples that one SVM learns from, and its C.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub examples: &'a [Example],
+    pub cost: f64,
+}
+
+impl Task<'_> {
+    pub fn over<'a>(&self, squared_idf: &'a [f32]) -> Problem<'a> {
+        let case = |example: &Example| Case {
+            row: example.row,
+            fake: example.fake,
+            cost: example.weight * self.cost as f32,
+            start: 0.0,
+        };
+        Problem {
+            cases: self.examples.iter().map(case).collect(),
+            squared_idf,
+        }
+    }
 }
 
 /// How many of the rows have each column.
@@ -46,22 +70,10 @@ impl Fit {
         }
     }
 
-    pub fn one_svm(corpus: &Corpus, examples: &[Example], options: &Options, cost: f64) -> Self {
-        let mut fit = Self::new(corpus, examples.iter().map(|it| it.row), options);
-        fit.add_svm(corpus, examples, options, cost);
-        fit
-    }
-
-    pub fn add_svm(&mut self, corpus: &Corpus, examples: &[Example], options: &Options, cost: f64) {
-        let case = |example: &Example| Case {
-            columns: &corpus.rows[example.row].columns,
-            fake: example.fake,
-            cost: example.weight * cost as f32,
-            start: 0.0,
-        };
-        let cases: Vec<Case> = examples.iter().map(case).collect();
-        let expert = svm::fit(&cases, &self.squared_idf, Bias::Learnt, options.seed);
-        self.experts.push(expert);
+    /// With the vocabulary of each set of examples.
+    pub fn for_each(corpus: &Corpus, sets: &[Vec<Example>], options: &Options) -> Vec<Self> {
+        let rows = sets.par_iter().map(|set| set.iter().map(|it| it.row));
+        rows.map(|rows| Self::new(corpus, rows, options)).collect()
     }
 
     pub fn add_bayes(&mut self, corpus: &Corpus, examples: &[Example], options: &Options) {
@@ -98,40 +110,19 @@ impl Fit {
         }
     }
 
-    /// An SVM on features weighted by how far the last expert, Naive Bayes, finds them to lean (Wang and Manning 2012).
-    pub fn add_bayes_svm(
-        &mut self,
-        corpus: &Corpus,
-        examples: &[Example],
-        options: &Options,
-        cost: f64,
-    ) {
-        /// Keeps some weight on features that lean neither way.
-        const FLOOR: f32 = 0.1;
-        let leanings = &self.experts[self.experts.len() - 1].weights;
-        let squared =
-            |(leaning, idf): (&f32, &f32)| (leaning * leaning + FLOOR) * f32::from(*idf > 0.0);
-        let mut other = Self {
-            squared_idf: leanings
-                .iter()
-                .zip(&self.squared_idf)
-                .map(squared)
-                .collect(),
-            experts: Vec::new(),
-        };
-        other.add_svm(corpus, examples, options, cost);
-        // The table divides every sum by one norm, which is nearly proportional to this expert's own.
-        let ratio = |it: &Example| {
-            let columns = &corpus.rows[it.row].columns;
-            svm::unit_scale(&other.squared_idf, columns)
+    /// Adds an expert that was fitted under another norm than this fit's. A table divides every sum by one norm, and
+    /// the two are nearly proportional.
+    fn add_rescaled(&mut self, corpus: &Corpus, mut expert: Linear, problem: &Problem) {
+        let ratio = |case: &Case| {
+            let columns = &corpus.rows[case.row].columns;
+            svm::unit_scale(problem.squared_idf, columns)
                 / svm::unit_scale(&self.squared_idf, columns)
         };
-        let ratio = examples.iter().map(ratio).sum::<f32>() / examples.len().max(1) as f32;
-        let mut expert = other.experts.remove(0);
-        expert
-            .weights
-            .iter_mut()
-            .for_each(|weight| *weight *= ratio);
+        let cases = &problem.cases;
+        let mean_ratio = cases.iter().map(ratio).sum::<f32>() / cases.len().max(1) as f32;
+        for weight in &mut expert.weights {
+            *weight *= mean_ratio;
+        }
         self.experts.push(expert);
     }
 
@@ -149,6 +140,44 @@ impl Fit {
             &self.experts,
         )
     }
+}
+
+pub fn svms(corpus: &Corpus, problems: &[Problem], options: &Options) -> Vec<Linear> {
+    svm::fit(&corpus.columns(), problems, Bias::Learnt, options.seed)
+}
+
+/// For each set of examples, a fit with one SVM at the first cost.
+pub fn one_svm_each(corpus: &Corpus, sets: &[Vec<Example>], options: &Options) -> Vec<Fit> {
+    let mut fits = Fit::for_each(corpus, sets, options);
+    let cost = options.svm.linear_c[0];
+    let problems: Vec<Problem> = zip(&fits, sets)
+        .map(|(fit, examples)| Task { examples, cost }.over(&fit.squared_idf))
+        .collect();
+    let experts = svms(corpus, &problems, options);
+    for (fit, expert) in zip(&mut fits, experts) {
+        fit.experts.push(expert);
+    }
+    fits
+}
+
+/// Gives each fit an SVM on features weighted by how far its last expert, Naive Bayes, finds them to lean (Wang and
+/// Manning 2012).
+pub fn add_bayes_svms(corpus: &Corpus, fits: &mut [Fit], tasks: &[Task], options: &Options) {
+    /// Keeps some weight on features that lean neither way.
+    const FLOOR: f32 = 0.1;
+    let squared_leanings = |fit: &Fit| -> Vec<f32> {
+        let bayes = &fit.experts[fit.experts.len() - 1];
+        zip(&bayes.weights, &fit.squared_idf)
+            .map(|(leaning, &idf)| (leaning * leaning + FLOOR) * f32::from(idf > 0.0))
+            .collect()
+    };
+    let leanings: Vec<Vec<f32>> = fits.iter().map(squared_leanings).collect();
+    let problems: Vec<Problem> = zip(tasks, &leanings)
+        .map(|(task, leanings)| task.over(leanings))
+        .collect();
+    let experts = svms(corpus, &problems, options);
+    let each = (fits, experts, &problems).into_par_iter();
+    each.for_each(|(fit, expert, problem)| fit.add_rescaled(corpus, expert, problem));
 }
 
 /// The margins of every row of the corpus, each from the fit that left out its fold.

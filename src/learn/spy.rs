@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bayes::Counts;
-use super::experts::Fit;
+use super::experts::{Fit, one_svm_each};
 use super::lengths::{Example, matched};
 use super::metrics::quantile;
 use super::{Corpus, MIN_CLASS, Options, Role};
@@ -133,11 +133,16 @@ fn likeness_to_fakes(corpus: &Corpus, options: &Options) -> Vec<Vec<f32>> {
     let pairs: Vec<[usize; 2]> = (0..corpus.folds)
         .flat_map(|a| (0..a).map(move |b| [a, b]))
         .collect();
-    let score = |pair: &[usize; 2]| {
-        let (held, used): (Vec<Example>, Vec<Example>) = examples
-            .iter()
-            .partition(|example| pair.contains(&corpus.rows[example.row].fold));
-        let fit = Fit::one_svm(corpus, &used, options, options.svm.linear_c[0]);
+    let is_in = |pair: &[usize; 2], it: &Example| pair.contains(&corpus.rows[it.row].fold);
+    let outside = |pair| -> Vec<Example> {
+        let others = examples.iter().filter(|it| !is_in(pair, it));
+        others.copied().collect()
+    };
+    let sets: Vec<_> = pairs.iter().map(outside).collect();
+    let fits = one_svm_each(corpus, &sets, options);
+    let score = |(pair, fit): (&[usize; 2], &Fit)| {
+        let mut held = examples.clone();
+        held.retain(|it| is_in(pair, it));
         let margin = |example: &Example| fit.margins(&corpus.rows[example.row].columns)[0];
         let margins: Array1<f32> = held.iter().map(margin).collect();
         let standardised = (&margins - margins.mean().unwrap_or(0.0)) / margins.std(0.0).max(1e-6);
@@ -149,7 +154,7 @@ fn likeness_to_fakes(corpus: &Corpus, options: &Options) -> Vec<Vec<f32>> {
     let mut likeness = vec![vec![0.0; corpus.folds]; corpus.rows.len()];
     for ([a, b], scores) in pairs
         .iter()
-        .zip(pairs.par_iter().map(score).collect::<Vec<_>>())
+        .zip(pairs.par_iter().zip(&fits).map(score).collect::<Vec<_>>())
     {
         scores
             .into_iter()

@@ -1,17 +1,21 @@
 //! Learns a detector from the user's labels: spies, matched lengths, linear experts, an RBF SVC, calibration.
 
+use std::iter::zip;
+
 use rayon::prelude::*;
 
-use super::experts::{Fit, out_of_fold};
+use super::corpus::Row;
+use super::experts::{self, Fit, Task, out_of_fold};
 use super::lengths::{Example, matched};
 use super::metrics::{auc, clear_winner};
 use super::spy::{self, Inferred};
 use super::{
-    Card, Corpus, Document, LearnError, MIN_CLASS, Options, Role, calibrate, rbf, reference, terms,
+    Card, Corpus, Document, LearnError, MIN_CLASS, Options, Role, calibrate, rbf, reference, svm,
+    terms,
 };
 use crate::model::{
-    Calibration, Cells, Detector, Expert, FakeKind, HeldOut, Joiner, Margins, Model, ModelKind,
-    Panel, Roster, Term, USUAL_SHARE, Weights, held_out_key,
+    Calibration, Cells, Detector, Expert, FakeKind, HeldOut, Joiner, Linear, Margins, Model,
+    ModelKind, Panel, Roster, Term, USUAL_SHARE, Weights, held_out_key,
 };
 use crate::review::Label;
 use crate::text::{FeatureKind, Language};
@@ -177,37 +181,51 @@ struct Experts {
 
 /// `examples` are those outside each fold, and last all of them.
 fn fit_experts(corpus: &Corpus, examples: &[Vec<Example>], options: &Options) -> Experts {
-    let all = &examples[corpus.folds];
-    // A fold's fit has fewer reviews, so each costs more. Otherwise its margins would be smaller than the final
-    // model's, and thresholds set from them would accuse too many.
-    let scaled =
-        |cost: f64, fold: usize| cost * all.len() as f64 / examples[fold].len().max(1) as f64;
-    let svm_without =
-        |fold: usize, cost| Fit::one_svm(corpus, &examples[fold], options, scaled(cost, fold));
-    let by_fold = |&cost: &f64| -> Vec<Fit> {
-        (0..corpus.folds)
-            .into_par_iter()
-            .map(|fold| svm_without(fold, cost))
-            .collect()
-    };
-    let mut tried: Vec<Vec<Fit>> = options.svm.linear_c.iter().map(by_fold).collect();
-    let area = |fits: &Vec<Fit>| {
-        let margins = out_of_fold(corpus, fits);
-        let scored = all.iter().map(|it| (margins[it.row][0], it.fake));
-        auc(&scored.collect::<Vec<_>>()).unwrap_or(0.0)
-    };
-    let best = clear_winner(&tried.iter().map(area).collect::<Vec<_>>());
-    let (mut fits, cost) = (tried.swap_remove(best), options.svm.linear_c[best]);
-    fits.push(svm_without(corpus.folds, cost));
-    fits.par_iter_mut().enumerate().for_each(|(fold, fit)| {
-        fit.add_bayes(corpus, &examples[fold], options);
-        fit.add_bayes_svm(corpus, &examples[fold], options, scaled(cost, fold));
+    let mut fits = Fit::for_each(corpus, examples, options);
+    let costs = &options.svm.linear_c;
+    let problems: Vec<_> = costs
+        .iter()
+        .flat_map(|&cost| zip(tasks(examples, cost), &fits))
+        .map(|(task, fit)| task.over(&fit.squared_idf))
+        .collect();
+    let svms = experts::svms(corpus, &problems, options);
+    let area = |svms: &[Linear]| held_out_auc(corpus, &examples[corpus.folds], &fits, svms);
+    let best = clear_winner(&svms.par_chunks(fits.len()).map(area).collect::<Vec<_>>());
+    let cost = costs[best];
+    let chosen = svms.into_par_iter().skip(best * fits.len());
+    let each = (&mut fits, chosen, examples).into_par_iter();
+    each.for_each(|(fit, svm, examples)| {
+        fit.experts.push(svm);
+        fit.add_bayes(corpus, examples, options);
     });
+    experts::add_bayes_svms(corpus, &mut fits, &tasks(examples, cost), options);
     Experts {
         margins: out_of_fold(corpus, &fits),
         fit: fits.swap_remove(corpus.folds),
         cost,
     }
+}
+
+/// A fold's fit has fewer reviews, so each costs more. Otherwise its margins would be smaller than the final model's,
+/// and thresholds set from them would accuse too many.
+fn tasks(examples: &[Vec<Example>], cost: f64) -> Vec<Task<'_>> {
+    let all = examples[examples.len() - 1].len() as f64;
+    let tasks = examples.iter().map(|examples| Task {
+        examples,
+        cost: cost * all / examples.len().max(1) as f64,
+    });
+    tasks.collect()
+}
+
+/// `fits` and `svms` are by the fold that they leave out.
+fn held_out_auc(corpus: &Corpus, examples: &[Example], fits: &[Fit], svms: &[Linear]) -> f32 {
+    let scored = |example: &Example| {
+        let Row { fold, columns, .. } = &corpus.rows[example.row];
+        let sum = svm::sum(&svms[*fold].weights, columns);
+        let squared_norm = svm::sum(&fits[*fold].squared_idf, columns);
+        (svms[*fold].margin(sum, squared_norm), example.fake)
+    };
+    auc(&examples.iter().map(scored).collect::<Vec<_>>()).unwrap_or(0.0)
 }
 
 /// Puts the experts on the scale of their margins for genuine reviews, and returns all the margins on that scale.

@@ -19,9 +19,10 @@ pub fn telling(corpus: &Corpus, panel: &Panel) -> Vec<Term> {
     }
     let leading = &panel.detectors[0];
     let blend = leading.blend(None, leading.calibration.typical_shape());
+    let push = panel.pusher(&blend);
     let mut ranked: Vec<(f32, usize)> = (0..corpus.width())
         .filter(|&column| corpus.counts[column] >= MIN_REVIEWS)
-        .map(|column| (panel.push(&[corpus.features[column]], &blend), column))
+        .map(|column| (push(&[corpus.features[column]]), column))
         .collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut analyzer = Analyzer::default();

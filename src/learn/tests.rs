@@ -3,7 +3,7 @@ use ndarray::{Array1, Array2};
 
 use super::bayes::Counts;
 use super::metrics::{Metrics, Outcome};
-use super::svm::{Bias, Case};
+use super::svm::{Bias, Case, Problem};
 use super::*;
 use crate::model::{Calibration, Margins, Planes};
 use crate::review::Label;
@@ -72,16 +72,22 @@ fn the_sparse_solver_agrees_with_linfa_on_the_squared_hinge_loss() {
         rows.push((row, true));
     }
     const COST: f32 = 1.0;
-    let cases: Vec<_> = rows
-        .iter()
-        .map(|(columns, fake)| Case {
-            columns,
-            fake: *fake,
-            cost: COST,
+    let columns: Vec<&[u32]> = rows.iter().map(|row| &row.0[..]).collect();
+    let problem = |cost: f32, step: usize| {
+        let case = |row: usize| Case {
+            row,
+            fake: rows[row].1,
+            cost,
             start: 0.0,
-        })
-        .collect();
-    let ours = svm::fit(&cases, &[1.0; WIDTH as usize], Bias::Learnt, 1);
+        };
+        Problem {
+            cases: (0..rows.len()).step_by(step).map(case).collect(),
+            squared_idf: &[1.0; WIDTH as usize],
+        }
+    };
+    // The problems beside it must make no difference.
+    let problems = [problem(5.0, 3), problem(COST, 1), problem(0.1, 2)];
+    let ours = &svm::fit(&columns, &problems, Bias::Learnt, 1)[1];
 
     // The squared hinge loss is a hard margin where each row also has a column of its own.
     let width = WIDTH as usize;
