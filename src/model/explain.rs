@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::{Opinion, Panel};
-use crate::text::Analyzer;
+use crate::text::{self, Analyzer};
 
 const IN_REASON: usize = 3;
 const SHOWN_EACH_WAY: usize = 8;
 /// A phrase with less than this share of the strongest push is not worth marking.
 const FAINT: f32 = 0.2;
 
-/// Two neighbouring tokens of [`Analyzer::text`]. A positive push points to fake.
+/// A stretch of [`Analyzer::text`]. A positive push points to fake.
 #[derive(Clone, Debug)]
 pub(super) struct Phrase {
     span: Range<usize>,
@@ -25,11 +25,11 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    pub(super) fn new(opinion: Opinion, text: &str, pairs: Vec<Phrase>) -> Self {
+    pub(super) fn new(opinion: Opinion, text: &str, phrases: Vec<Phrase>) -> Self {
         Self {
             opinion,
             text: text.into(),
-            phrases: each_way(pairs, text),
+            phrases: each_way(phrases, text),
         }
     }
 
@@ -47,42 +47,31 @@ impl Explanation {
     }
 }
 
-/// Every pair of neighbouring words, with the push of all the features that end at either.
-pub(super) fn pairs(panel: &Panel, blend: &[f32], analyzer: &Analyzer) -> Vec<Phrase> {
-    let text = analyzer.text().as_bytes();
-    let apostrophe = |bytes: &[u8]| bytes.starts_with(b"'") || bytes.starts_with("’".as_bytes());
-    let after_apostrophe =
-        |at: usize| text[..at].ends_with(b"'") || text[..at].ends_with("’".as_bytes());
-    let is_mark = |span: &Range<usize>| {
-        text[span.start].is_ascii_punctuation() || apostrophe(&text[span.start..])
-    };
-    let mut previous: Option<(Range<usize>, f32)> = None;
-    let mut phrases = Vec::with_capacity(text.len() / 4);
-    analyzer.each_token(panel.features, |span, features| {
-        // ". The" and "t wait" are features, but no phrases that a reader would recognise.
-        if is_mark(&span) {
-            previous = None;
-            return;
-        }
-        let own = panel.push(features, blend);
-        if let Some((before, earlier)) = previous.replace((span.clone(), own))
-            && !after_apostrophe(before.start)
-            && !apostrophe(&text[span.end..])
-        {
-            phrases.push(Phrase {
-                span: before.start..span.end,
-                push: earlier + own,
-            });
-        }
+/// Every phrase of the analyzer's text, with the push of all the features that end in it.
+pub(super) fn phrases(panel: &Panel, blend: &[f32], analyzer: &mut Analyzer) -> Vec<Phrase> {
+    let push = panel.pusher(blend);
+    // The total push before each token, and after the last.
+    let mut totals = Vec::with_capacity(analyzer.text().len() / 3);
+    let mut total = 0.0;
+    totals.push(total);
+    panel.as_read(analyzer, |read| {
+        read.each_token(panel.features, |_, features| {
+            total += push(features);
+            totals.push(total);
+        });
     });
-    phrases
+    let weighed = |phrase: text::Phrase| Phrase {
+        span: phrase.span,
+        push: totals[phrase.tokens.end] - totals[phrase.tokens.start],
+    };
+    analyzer.phrases().into_iter().map(weighed).collect()
 }
 
-/// The `count` pairs that push hardest in the direction of `sign`, none overlapping or repeating another.
-fn strongest(mut pairs: Vec<Phrase>, text: &str, sign: f32, count: usize) -> Vec<Phrase> {
+/// The `count` phrases that push hardest in the direction of `sign`, none overlapping or repeating another.
+fn strongest(mut phrases: Vec<Phrase>, text: &str, sign: f32, count: usize) -> Vec<Phrase> {
     let mut chosen = Vec::with_capacity(count);
     while chosen.len() < count {
-        let best = pairs.iter().reduce(|best, next| {
+        let best = phrases.iter().reduce(|best, next| {
             if next.push * sign > best.push * sign {
                 next
             } else {
@@ -92,7 +81,7 @@ fn strongest(mut pairs: Vec<Phrase>, text: &str, sign: f32, count: usize) -> Vec
         let Some(best) = best.filter(|best| best.push * sign > 0.0).cloned() else {
             break;
         };
-        pairs.retain(|other| {
+        phrases.retain(|other| {
             let apart = other.span.end <= best.span.start || best.span.end <= other.span.start;
             apart && text.as_bytes()[other.span.clone()] != text.as_bytes()[best.span.clone()]
         });
@@ -102,14 +91,14 @@ fn strongest(mut pairs: Vec<Phrase>, text: &str, sign: f32, count: usize) -> Vec
 }
 
 /// The strongest phrases each way, in the order of the text.
-fn each_way(mut pairs: Vec<Phrase>, text: &str) -> Vec<Phrase> {
-    let mut found = strongest(pairs.clone(), text, 1.0, SHOWN_EACH_WAY);
-    pairs.retain(|pair| {
+fn each_way(mut phrases: Vec<Phrase>, text: &str) -> Vec<Phrase> {
+    let mut found = strongest(phrases.clone(), text, 1.0, SHOWN_EACH_WAY);
+    phrases.retain(|phrase| {
         found
             .iter()
-            .all(|fake| pair.span.end <= fake.span.start || fake.span.end <= pair.span.start)
+            .all(|fake| phrase.span.end <= fake.span.start || fake.span.end <= phrase.span.start)
     });
-    found.extend(strongest(pairs, text, -1.0, SHOWN_EACH_WAY));
+    found.extend(strongest(phrases, text, -1.0, SHOWN_EACH_WAY));
     let strongest = found
         .iter()
         .fold(0.0f32, |most, phrase| most.max(phrase.push.abs()));
@@ -119,9 +108,9 @@ fn each_way(mut pairs: Vec<Phrase>, text: &str) -> Vec<Phrase> {
 }
 
 /// The most fake phrases, quoted for a reason.
-pub(super) fn quote(pairs: Vec<Phrase>, text: &str) -> Option<String> {
+pub(super) fn quote(phrases: Vec<Phrase>, text: &str) -> Option<String> {
     let mut quoted = String::with_capacity(64);
-    for phrase in strongest(pairs, text, 1.0, IN_REASON) {
+    for phrase in strongest(phrases, text, 1.0, IN_REASON) {
         quoted.push_str(if quoted.is_empty() { "“" } else { ", “" });
         for word in text[phrase.span].split_whitespace() {
             quoted.extend([word, " "]);

@@ -31,6 +31,9 @@ pub struct Panel {
     pub trained_on: Option<Roster>,
 }
 
+/// Says how hard a few features push toward fake.
+pub type Pusher<'a> = Box<dyn Fn(&[Feature]) -> f32 + 'a>;
+
 impl Panel {
     pub fn is_taught(&self) -> bool {
         self.detectors[0].kind == FakeKind::Taught
@@ -46,7 +49,12 @@ impl Panel {
             return Err(Abstention::UnknownLanguage);
         }
         self.as_read(analyzer, |analyzer| {
-            let features = analyzer.features(self.features);
+            let features = match &self.weights {
+                Weights::Table(table) => {
+                    analyzer.features_announced(self.features, table.prefetcher())
+                }
+                Weights::Format1(_) => analyzer.features(self.features),
+            };
             let (margins, known_words) = match &self.weights {
                 Weights::Table(table) => table.margins(features),
                 Weights::Format1(weights) => weights.margins(features),
@@ -59,13 +67,18 @@ impl Panel {
         })
     }
 
-    /// How hard a few features push toward fake, given each expert's say from [`Detector::blend`].
-    pub fn push(&self, features: &[Feature], blend: &[f32]) -> f32 {
+    /// `blend` is from [`Detector::blend`].
+    pub fn pusher<'a>(&'a self, blend: &'a [f32]) -> Pusher<'a> {
         /// Brings a table's weights, which include their IDF, to the scale of the first format's.
         const TYPICAL_IDF: f32 = 4.0;
         match &self.weights {
-            Weights::Table(table) => table.push(features, blend) / TYPICAL_IDF,
-            Weights::Format1(weights) => features.iter().map(|&it| weights.push(it, blend)).sum(),
+            Weights::Table(table) => {
+                let blended = table.blended(blend);
+                Box::new(move |features| blended(features) / TYPICAL_IDF)
+            }
+            Weights::Format1(weights) => {
+                Box::new(|features| features.iter().map(|&it| weights.push(it, blend)).sum())
+            }
         }
     }
 

@@ -122,7 +122,7 @@ impl Finding<'_> {
         let panel = self.source.panel();
         let margins = panel.margins(analyzer).ok();
         let blend = self.detector().blend(margins.as_deref(), analyzer.shape());
-        panel.as_read(analyzer, |read| explain::pairs(panel, &blend, read))
+        explain::phrases(panel, &blend, analyzer)
     }
 }
 
@@ -261,8 +261,8 @@ impl Scorer {
         let finding = opinion
             .loudest()
             .and_then(|(kind, _)| findings[kind as usize]);
-        let pairs = finding.map(|it| it.phrases(analyzer)).unwrap_or_default();
-        Explanation::new(opinion, analyzer.text(), pairs)
+        let phrases = finding.map(|it| it.phrases(analyzer)).unwrap_or_default();
+        Explanation::new(opinion, analyzer.text(), phrases)
     }
 
     fn weigh(&self, analyzer: &mut Analyzer, provenance: Provenance) -> (Opinion, Findings<'_>) {

@@ -1,7 +1,9 @@
 //! The weights of any number of linear experts, served with one look-up for each feature.
 
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
+use wide::{f32x8, i16x8, i32x8, u8x16};
 
 use crate::text::Feature;
 
@@ -17,7 +19,7 @@ const WEIGHTS_PER_ENTRY: usize = 8 - FIRST_WEIGHT;
 
 const SQUARED_IDF_UNIT: f32 = 0.5;
 /// So many bytes add up within sixteen bits.
-const CHUNK: usize = 256;
+const CHUNK: usize = 128;
 
 /// An expert before its weights are rounded. Its margin is `(offset + Σ weights) / √(Σ idf²) + bias`.
 #[derive(Clone, Default)]
@@ -57,12 +59,6 @@ pub struct Table {
 
 fn check(feature: Feature) -> u8 {
     (feature.0 >> 2) as u8
-}
-
-/// Zero if the entry belongs to another feature. There is no branch, so that several can be tested at once.
-fn if_for(feature: Feature, entry: u64) -> u64 {
-    let difference = (entry ^ u64::from(check(feature))) & 0xff;
-    entry & (difference.wrapping_sub(1) >> 63).wrapping_neg()
 }
 
 fn to_byte(weight: f32, step: f32) -> u8 {
@@ -148,7 +144,15 @@ impl Table {
     #[inline(always)]
     fn entry(&self, feature: Feature, level: usize) -> u64 {
         let entry = self.entries[Self::slot_among(self.slot_bits, feature) * self.depth() + level];
-        if_for(feature, entry)
+        let is_its_own = entry.to_le_bytes()[CHECK] == check(feature);
+        std::hint::select_unpredictable(is_its_own, entry, 0)
+    }
+
+    /// Gives a function that starts to fetch a feature's entry from memory. Waiting for entries would otherwise take
+    /// longer than all the rest of scoring.
+    pub fn prefetcher(&self) -> impl Fn(Feature) {
+        let (entries, depth, slot_bits) = (&self.entries[..], self.depth(), self.slot_bits);
+        move |feature| prefetch_index(entries, Self::slot_among(slot_bits, feature) * depth)
     }
 
     /// The feature's slot, if the table holds it.
@@ -170,17 +174,20 @@ impl Table {
         self.entries[at] = u64::from_le_bytes(bytes);
     }
 
-    /// The weights of some features, summed in the proportions of `blend`.
-    pub(super) fn push(&self, features: &[Feature], blend: &[f32]) -> f32 {
-        let mut push = 0.0;
-        for (level, blend) in blend.chunks(WEIGHTS_PER_ENTRY).enumerate() {
-            let sums = sum_bytes(features.iter().map(|&feature| self.entry(feature, level)));
-            let scales = &self.scales[level * WEIGHTS_PER_ENTRY..];
-            for ((&sum, share), scale) in sums[FIRST_WEIGHT..].iter().zip(blend).zip(scales) {
-                push += sum as f32 * scale.step * share;
-            }
+    /// Gives a function that sums the weights of a few features, in the proportions of `blend`.
+    pub(super) fn blended(&self, blend: &[f32]) -> impl Fn(&[Feature]) -> f32 {
+        let mut factors: SmallVec<[f32x8; 2]> = smallvec![f32x8::ZERO; self.depth()];
+        for (expert, (share, scale)) in blend.iter().zip(&self.scales).enumerate() {
+            let level = factors[expert / WEIGHTS_PER_ENTRY].as_mut_array();
+            level[FIRST_WEIGHT + expert % WEIGHTS_PER_ENTRY] = share * scale.step;
         }
-        push
+        move |features| {
+            let mut push = f32x8::ZERO;
+            for (level, &factors) in factors.iter().enumerate() {
+                push += self.sum_chunk(features, level).round_float() * factors;
+            }
+            push.reduce_add()
+        }
     }
 
     /// Also returns how many of the features are words that the table holds.
@@ -188,7 +195,10 @@ impl Table {
         let mut margins = Margins::new();
         let mut known_words = 0;
         for (level, scales) in self.scales.chunks(WEIGHTS_PER_ENTRY).enumerate() {
-            let sums = self.sums(features, level);
+            let chunks = features.chunks(CHUNK).map(|it| self.sum_chunk(it, level));
+            let sums = chunks
+                .fold(i32x8::ZERO, |sums, part| sums + part)
+                .to_array();
             let squared_norm = sums[SQUARED_IDF] as f32 * SQUARED_IDF_UNIT;
             known_words = sums[IS_WORD] as u32;
             for (&sum, scale) in sums[FIRST_WEIGHT..].iter().zip(scales) {
@@ -199,45 +209,21 @@ impl Table {
         (margins, known_words)
     }
 
-    /// The sum of each byte over the features' entries.
-    fn sums(&self, features: &[Feature], level: usize) -> [i32; 8] {
-        let (entries, depth) = (&self.entries[level..], self.depth());
-        let mut sums = [0; 8];
-        let mut found = [0; CHUNK];
-        for chunk in features.chunks(CHUNK) {
-            // All the look-ups of a chunk come first, so that their cache misses overlap. `black_box` keeps the
-            // compiler from joining the two loops again.
-            for (entry, &feature) in found.iter_mut().zip(chunk) {
-                *entry = entries[Self::slot_among(self.slot_bits, feature) * depth];
-            }
-            let found = std::hint::black_box(&found).iter().zip(chunk);
-            let parts = sum_bytes(found.map(|(&entry, &feature)| if_for(feature, entry)));
-            sums = std::array::from_fn(|byte| sums[byte] + parts[byte]);
+    /// The sum of each byte over the entries of at most [`CHUNK`] features.
+    #[inline(always)]
+    fn sum_chunk(&self, features: &[Feature], level: usize) -> i32x8 {
+        /// Flipping its sign bit adds 128 to a signed byte, which can then be read as unsigned.
+        const SIGNS: u64 = 0x8080_8080_8080_8080 << (8 * FIRST_WEIGHT);
+        let unsigned = |entry: u64| {
+            let bytes = u128::from(entry ^ SIGNS).to_le_bytes();
+            i16x8::from_u8x16_low(u8x16::from_array(bytes))
+        };
+        let mut sums = unsigned(0) * i16x8::splat(-(features.len() as i16));
+        for &feature in features {
+            sums += unsigned(self.entry(feature, level));
         }
-        sums
+        i32x8::from_i16x8(sums)
     }
-}
-
-/// Sums each byte of at most [`CHUNK`] entries. Four bytes are added at once, in the quarters of a word.
-#[inline(always)]
-fn sum_bytes(entries: impl ExactSizeIterator<Item = u64>) -> [i32; 8] {
-    const ALTERNATE: u64 = 0x00ff_00ff_00ff_00ff;
-    /// Flipping its sign bit adds 128 to a signed byte.
-    const SIGNS: u64 = 0x8080_8080_8080_8080 << (8 * FIRST_WEIGHT);
-    let added = 128 * entries.len() as i32;
-    let mut halves = [0u64; 2];
-    for entry in entries {
-        halves[0] += (entry ^ SIGNS) & ALTERNATE;
-        halves[1] += (entry ^ SIGNS) >> 8 & ALTERNATE;
-    }
-    std::array::from_fn(|byte| {
-        let sum = i32::from((halves[byte % 2] >> (16 * (byte / 2))) as u16);
-        if byte < FIRST_WEIGHT {
-            sum
-        } else {
-            sum - added
-        }
-    })
 }
 
 /// A table in a file, without its empty entries.

@@ -87,13 +87,16 @@ pub(super) fn each_token(tokens: &[Token], mut visit: impl FnMut(&Token, [Featur
     }
 }
 
-/// Drops repeats with a table of stamps that is cleared once in 255 texts. About one feature in 500 is taken for a
-/// repeat of another, always the same one for the same text.
+/// The most features that any kind gives for one token, or for the text's ending.
+const MAX_PER_TOKEN: usize = 5;
+
+/// Drops repeats by the upper half of their hashes. About one feature in 500 is taken for a repeat of another, always
+/// the same one for the same text.
 pub(super) struct FeatureSet {
     buffer: Vec<Feature>,
     count: usize,
-    stamps: Box<[u8; 1 << 16]>,
-    stamp: u8,
+    /// Bits, and not bytes, so that it stays in the fastest cache.
+    seen: Box<[u64; (1 << 16) / 64]>,
 }
 
 impl Default for FeatureSet {
@@ -101,8 +104,7 @@ impl Default for FeatureSet {
         Self {
             buffer: Vec::new(),
             count: 0,
-            stamps: Box::new([0; 1 << 16]),
-            stamp: 0,
+            seen: Box::new([0; _]),
         }
     }
 }
@@ -112,21 +114,28 @@ impl FeatureSet {
         &self.buffer[..self.count]
     }
 
-    pub fn collect(&mut self, tokens: &[Token], kind: FeatureKind) {
+    pub fn collect(&mut self, tokens: &[Token], kind: FeatureKind, announce: impl Fn(Feature)) {
         self.clear(tokens.len());
-        let (buffer, stamps) = (&mut self.buffer[..], &mut *self.stamps);
-        let stamp = self.stamp;
+        let (buffer, seen) = (&mut self.buffer[..], &mut *self.seen);
         let mut count = 0;
         let mut add = |feature: Feature| {
+            announce(feature);
             // Written always and kept sometimes: a branch here would be unpredictable.
             buffer[count] = feature;
-            let last = std::mem::replace(&mut stamps[(feature.0 >> 16) as usize], stamp);
-            count += usize::from(last != stamp);
+            let bit = feature.0 >> 16;
+            let word = &mut seen[bit as usize / 64];
+            count += usize::from(*word & 1 << (bit % 64) == 0);
+            *word |= 1 << (bit % 64);
         };
         match kind {
             FeatureKind::Wording => each_token(tokens, |_, all| all.into_iter().for_each(&mut add)),
             FeatureKind::Style => {
-                style::each_token(tokens, |_, all| all.into_iter().for_each(&mut add));
+                style::each_token(tokens, |_, [always @ .., rhythm]| {
+                    always.into_iter().for_each(&mut add);
+                    if rhythm != Feature::NONE {
+                        add(rhythm);
+                    }
+                });
                 style::ending(tokens).into_iter().for_each(add);
             }
         }
@@ -134,13 +143,10 @@ impl FeatureSet {
     }
 
     fn clear(&mut self, tokens: usize) {
-        if self.stamp == u8::MAX {
-            self.stamps.fill(0);
-            self.stamp = 0;
-        }
-        self.stamp += 1;
-        self.stamps[0] = self.stamp;
-        let room = (tokens + 1) * 5;
+        self.seen.fill(0);
+        // `Feature::NONE` counts as a repeat.
+        self.seen[0] = 1;
+        let room = (tokens + 1) * MAX_PER_TOKEN;
         if self.buffer.len() < room {
             self.buffer.resize(room, Feature::NONE);
         }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use serde::{Deserialize, Serialize};
+use wide::u8x16;
 
 use super::tokens::{Kind, Tokens, hash_word};
 
@@ -100,18 +101,21 @@ const COMMON_WORDS: [(Language, &str); 14] = [
 ];
 
 const WORDS_CONSULTED: usize = 60;
+/// A language needs more than one vote in so many words.
+const WORDS_PER_VOTE: usize = 14;
+
 /// A word's hash, and one vote in the byte of each language that lists it.
 #[derive(Clone, Copy, Default)]
 struct Word {
     hash: u32,
-    votes: [u8; 16],
+    votes: u8x16,
 }
 
 /// A table in which no two words share a slot, so that a look-up needs no branch.
 struct Ballot {
     multiplier: u32,
     /// Positions in `words`, whose first entry is blank.
-    slots: Vec<u16>,
+    slots: Box<[u16; 1 << Self::SLOT_BITS]>,
     words: Vec<Word>,
 }
 
@@ -124,7 +128,7 @@ impl Ballot {
 
     /// `None` if two words collide under this multiplier.
     fn new(multiplier: u32) -> Option<Self> {
-        let mut slots = vec![0; 1 << Self::SLOT_BITS];
+        let mut slots = Box::new([0; _]);
         let mut words = vec![Word::default()];
         for (language, (_, list)) in COMMON_WORDS.iter().enumerate() {
             for hash in list.split(' ').map(hash_word) {
@@ -133,14 +137,14 @@ impl Ballot {
                     *position = words.len() as u16;
                     words.push(Word {
                         hash,
-                        votes: [0; 16],
+                        votes: u8x16::ZERO,
                     });
                 }
                 let word = &mut words[usize::from(*position)];
                 if word.hash != hash {
                     return None;
                 }
-                word.votes[language] = 1;
+                word.votes.as_mut_array()[language] = 1;
             }
         }
         Some(Self {
@@ -150,10 +154,10 @@ impl Ballot {
         })
     }
 
-    fn votes(&self, hash: u32) -> u128 {
+    fn votes(&self, hash: u32) -> u8x16 {
         let position = usize::from(self.slots[Self::slot(self.multiplier, hash)]);
         let listed = self.words[position].hash == hash;
-        u128::from_le_bytes(self.words[position * usize::from(listed)].votes)
+        self.words[std::hint::select_unpredictable(listed, position, 0)].votes
     }
 }
 
@@ -168,7 +172,7 @@ impl Language {
     pub(super) fn of(tokens: &Tokens) -> Self {
         let head = &tokens.list()[..tokens.list().len().min(WORDS_CONSULTED)];
         let ballot = &*BALLOT;
-        let (mut votes, mut words, mut characters) = (0u128, 0, 0);
+        let (mut votes, mut words, mut characters) = (u8x16::ZERO, 0, 0);
         for token in head {
             votes += ballot.votes(token.hash);
             words += usize::from(token.kind == Kind::Word);
@@ -177,10 +181,14 @@ impl Language {
         if characters > words {
             return Self::by_script(tokens.text());
         }
-        let tally = COMMON_WORDS.iter().zip(votes.to_le_bytes());
-        // `max_by_key` keeps the last of equals, and ties should go to the earlier, commoner language.
-        match tally.rev().max_by_key(|&(_, votes)| votes) {
-            Some((&(language, _), votes)) if usize::from(votes) * 14 > words => language,
+        let most = votes.reduce_max();
+        // Ties go to the earlier, commoner language.
+        let winner = votes
+            .simd_eq(u8x16::splat(most))
+            .to_bitmask()
+            .trailing_zeros();
+        match COMMON_WORDS.get(winner as usize) {
+            Some(&(language, _)) if usize::from(most) * WORDS_PER_VOTE > words => language,
             _ => Undetermined,
         }
     }

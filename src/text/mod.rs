@@ -5,6 +5,7 @@
 
 mod features;
 mod language;
+mod phrases;
 mod printable;
 mod sketch;
 mod style;
@@ -15,6 +16,7 @@ use std::ops::Range;
 
 pub use features::{Feature, FeatureKind};
 pub use language::Language;
+pub use phrases::{Phrase, is_filler};
 pub use printable::{one_line, printable, shortened};
 pub use sketch::{Digest, Sketch};
 pub use topic::names_lodging;
@@ -74,8 +76,17 @@ impl Analyzer {
 
     /// Each feature of the last text, once.
     pub fn features(&mut self, kind: FeatureKind) -> &[Feature] {
+        self.features_announced(kind, |_| {})
+    }
+
+    /// The same. If they are not yet known, `announce` hears of each as it is found, and can send for its weights.
+    pub fn features_announced(
+        &mut self,
+        kind: FeatureKind,
+        announce: impl Fn(Feature),
+    ) -> &[Feature] {
         if self.collected.replace(kind) != Some(kind) {
-            self.features.collect(self.tokens.list(), kind);
+            self.features.collect(self.tokens.list(), kind, announce);
         }
         self.features.list()
     }
@@ -90,6 +101,10 @@ impl Analyzer {
 
     pub fn is_about_lodging(&self) -> bool {
         topic::is_about_lodging(&self.tokens)
+    }
+
+    pub fn phrases(&self) -> Vec<Phrase> {
+        phrases::phrases(&self.tokens)
     }
 
     pub fn sketch(&self) -> Sketch {
