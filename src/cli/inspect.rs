@@ -14,6 +14,10 @@ use crate::text::{one_line, shortened};
 const COLUMNS: &[&str] = &[
     "record", "item", "author", "posted", "rating", "label", "title", "text",
 ];
+/// These follow in CSV and JSON, where width is no matter.
+const FURTHER_COLUMNS: &[&str] = &[
+    "site", "source_id", "item_id", "author_id", "url", "verified", "author_reviews",
+];
 /// In a table, names and texts are cut to so many characters.
 const NAME_WIDTH: usize = 24;
 const TEXT_WIDTH: usize = 60;
@@ -76,7 +80,11 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     } else {
         remarks.for_each(|remark| eprintln!("shillwatch: {}", one_line(remark)));
     }
-    Ok(output::print(args.format, COLUMNS, &seen.rows)?)
+    let mut columns = COLUMNS.to_vec();
+    if args.format != Format::Table {
+        columns.extend(FURTHER_COLUMNS);
+    }
+    Ok(output::print(args.format, &columns, &seen.rows)?)
 }
 
 fn row(record: u64, review: Review, format: Format) -> Vec<Cell> {
@@ -84,7 +92,7 @@ fn row(record: u64, review: Review, format: Format) -> Vec<Cell> {
         Some(text) if format == Format::Table => Some(shortened(&text, width).into_owned()),
         whole => whole,
     };
-    vec![
+    let mut cells = vec![
         record.into(),
         brief(review.item, NAME_WIDTH).into(),
         brief(review.author, NAME_WIDTH).into(),
@@ -93,7 +101,19 @@ fn row(record: u64, review: Review, format: Format) -> Vec<Cell> {
         review.label.map(|label| label.as_str()).into(),
         brief(review.title, NAME_WIDTH).into(),
         brief(review.text, TEXT_WIDTH).into(),
-    ]
+    ];
+    if format != Format::Table {
+        cells.extend([
+            review.site.into(),
+            review.source_id.into(),
+            review.item_id.into(),
+            review.author_id.into(),
+            review.url.into(),
+            review.verified.map(u64::from).map_or(Cell::Null, Cell::from),
+            review.author_reviews.map(u64::from).map_or(Cell::Null, Cell::from),
+        ]);
+    }
+    cells
 }
 
 fn describe(table: &Description) -> Result<()> {
