@@ -205,6 +205,8 @@ pub struct Review {
     pub url_is_own: bool,
     /// On a scale that ends at 5.
     pub rating: Option<f64>,
+    /// The author's thumb, up or down. It is not stored, but gives a review with no rating its side.
+    pub recommends: Option<bool>,
     pub verified: Option<bool>,
     pub author_reviews: Option<u32>,
     pub label: Option<Label>,

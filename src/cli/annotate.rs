@@ -15,16 +15,13 @@ use super::output::{say, write_file};
 use super::sheet::{Sheet, SheetFormat};
 use super::{Context, input, progress};
 use crate::active_models::ActiveModels;
-use crate::formats::{self, Input, Labelling, Plan, ReadError, Row, Summary};
+use crate::formats::{self, ADDED, Input, Labelling, PREFIX, Plan, ReadError, Row, Summary};
 use crate::ledger::Lookup;
 use crate::review::Review;
 use crate::store::{Annotation, Cell, Store};
 use crate::text::one_line;
 use crate::work::with_analyzer;
 
-const ADDED: [&str; 4] = ["id", "verdict", "risk", "reason"];
-/// Goes before an added heading that the file already has.
-const PREFIX: &str = "shillwatch_";
 /// With the batches in flight, these bound memory.
 const BATCH_ROWS: usize = 2000;
 const BATCH_BYTES: usize = 2 << 20;

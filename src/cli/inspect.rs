@@ -16,7 +16,14 @@ const COLUMNS: &[&str] = &[
 ];
 /// These follow in CSV and JSON, where width is no matter.
 const FURTHER_COLUMNS: &[&str] = &[
-    "site", "source_id", "item_id", "author_id", "url", "verified", "author_reviews",
+    "site",
+    "source_id",
+    "item_id",
+    "author_id",
+    "url",
+    "recommends",
+    "verified",
+    "author_reviews",
 ];
 /// In a table, names and texts are cut to so many characters.
 const NAME_WIDTH: usize = 24;
@@ -109,8 +116,9 @@ fn row(record: u64, review: Review, format: Format) -> Vec<Cell> {
             review.item_id.into(),
             review.author_id.into(),
             review.url.into(),
-            review.verified.map(u64::from).map_or(Cell::Null, Cell::from),
-            review.author_reviews.map(u64::from).map_or(Cell::Null, Cell::from),
+            review.recommends.map(u64::from).into(),
+            review.verified.map(u64::from).into(),
+            review.author_reviews.map(u64::from).into(),
         ]);
     }
     cells

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 
 use super::conventions::{Dates, Scales};
 use super::roles::{Basis, Choices, Role};
+use super::values::byline::Byline;
 use super::values::date_order::DateOrder;
 
 #[derive(Clone, Debug, Default)]
@@ -58,7 +59,7 @@ impl Description {
     }
 
     /// Differs whenever the same records would give other reviews.
-    pub(super) fn digest(&self, urls_are_own: bool) -> u64 {
+    pub(super) fn digest(&self, urls_are_own: bool, byline: Byline) -> u64 {
         let roles: Vec<_> = (self.roles.iter())
             .map(|(role, fields)| (*role as u8, &fields.alternatives, &fields.additions))
             .collect();
@@ -68,7 +69,14 @@ impl Description {
             .chain(self.site_scales.values())
             .map(|top| top.to_bits())
             .collect();
-        let choices = (&self.format, roles, scales, self.date_order, urls_are_own);
+        let choices = (
+            &self.format,
+            roles,
+            scales,
+            self.date_order,
+            urls_are_own,
+            byline,
+        );
         foldhash::quality::FixedState::default().hash_one(choices)
     }
 }

@@ -5,8 +5,9 @@ use super::description::Description;
 use super::doubt::{Doubt, Doubts};
 use super::record::Record;
 use super::roles::{self, Choices, Meaning, Role};
+use super::values::byline::Byline;
 use super::values::clean::{clean_author, clean_name, clean_text, clean_title, without_nuls};
-use super::values::{dates, ids, kinds, ratings};
+use super::values::{dates, ids, kinds, months, ratings};
 use super::{Labelling, Plan, ReadError, Witness};
 use crate::review::{Label, Posted, Provenance, Review};
 use crate::text::shortened;
@@ -19,6 +20,7 @@ pub struct Layout {
     /// The same for each part of the text.
     text_parts: Vec<Vec<usize>>,
     surname: Option<usize>,
+    byline: Byline,
     scales: Scales,
     dates: Dates,
     urls_are_own: bool,
@@ -49,13 +51,15 @@ impl Layout {
         let scales = Scales::settle(choices, plan);
         let dates = Dates::settle(choices, plan);
         let urls_are_own = roles::urls_are_own(choices);
+        let byline = Byline::of(&Vec::from_iter(choices.values(Role::Author)));
         let description = Description::new(format, choices, &scales, &dates);
         Ok(Self {
-            digest: description.digest(urls_are_own),
+            digest: description.digest(urls_are_own, byline),
             description,
             alternatives: Role::ALL.iter().map(alternatives).collect(),
             text_parts,
             surname: additions(Role::Author).next(),
+            byline,
             scales,
             dates,
             urls_are_own,
@@ -137,6 +141,7 @@ impl<'a> RecordReader<'a> {
             url_is_own: self.layout.urls_are_own && url.is_some(),
             url,
             rating: rating.and_then(|rating| self.stars(rating)),
+            recommends: self.get(Role::Recommends).and_then(ratings::thumb),
             verified: self.get(Role::Verified).and_then(kinds::yes_or_no),
             author_reviews: self.get(Role::AuthorReviews).and_then(kinds::first_count),
             label: self.label(),
@@ -213,7 +218,7 @@ impl<'a> RecordReader<'a> {
         if !self.layout.has_settled(Role::Author) {
             return id.filter(|id| !kinds::is_url(id)).and_then(clean_author);
         }
-        let name = self.get(Role::Author)?;
+        let name = self.layout.byline.name(self.get(Role::Author)?);
         match self.layout.surname.and_then(|field| self.record.get(field)) {
             Some(surname) => clean_author(&format!("{name} {surname}")),
             None => clean_author(name),
@@ -276,7 +281,7 @@ impl<'a> RecordReader<'a> {
 
     fn posted(&mut self) -> Option<Posted> {
         let Some(value) = self.get(Role::Date) else {
-            return self.posted_in_parts();
+            return self.posted_in_parts().or_else(|| self.posted_in_byline());
         };
         let spelled = self.parsed(Role::Date, dates::parse)?;
         if spelled
@@ -292,9 +297,15 @@ impl<'a> RecordReader<'a> {
         posted
     }
 
+    fn posted_in_byline(&self) -> Option<Posted> {
+        let date = self.layout.byline.date(self.get(Role::Author)?);
+        let date = date.filter(|_| !self.layout.has_settled(Role::Date))?;
+        dates::parse(date)?.read(self.plan.options.date_order)
+    }
+
     fn posted_in_parts(&self) -> Option<Posted> {
         let number = |role| Some(kinds::whole_number(self.get(role)?)? as i64);
-        let month = number(Role::Month).or_else(|| dates::month_named(self.get(Role::Month)?))?;
+        let month = number(Role::Month).or_else(|| months::find(self.get(Role::Month)?))?;
         dates::from_parts(number(Role::Year)?, month, number(Role::Day))
     }
 }

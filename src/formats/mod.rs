@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 
 pub use description::{Description, RoleFields};
 pub use options::{FileOptions, Labelling, Rules};
-pub use roles::Role;
+pub use roles::{ADDED, PREFIX, Role};
 pub use rows::Row;
 pub use values::clean::{Cleaned, clean_text};
 

@@ -55,7 +55,7 @@ impl Record {
             self.append(joined.trim())
         } else {
             let start = whole.end - written.trim_start().len();
-            start..start + trimmed.len()
+            start + usize::from(is_guarded(trimmed))..start + trimmed.len()
         };
         self.spans.push(Span {
             field,
@@ -122,6 +122,11 @@ fn is_null(value: &str) -> bool {
         "Nat" | "Nan" => false,
         _ => NULLS.iter().any(|null| null.eq_ignore_ascii_case(value)),
     }
+}
+
+/// Exports put an apostrophe before what a spreadsheet would take for a formula.
+fn is_guarded(value: &str) -> bool {
+    matches!(value.as_bytes(), [b'\'', b'=' | b'+' | b'-' | b'@', ..])
 }
 
 /// pandas writes a list of strings as Python shows it: `['Order the pie']`.

@@ -214,7 +214,7 @@ impl Prepared {
             place: place as u32,
             day: review.posted.map_or(0, Posted::day_number),
             traits: traits(&review),
-            rating: Rating::new(review.rating),
+            rating: Rating::of(&review),
             words: text.words,
             profile: review
                 .author_reviews
@@ -283,8 +283,11 @@ pub(super) fn stored_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
         .into_iter()
         .filter(|&key| key != 0);
     let by_text = format_1::text_key(fact).filter(|_| fact.has(Traits::FORMAT_1));
-    let is_signed = fact.author != 0 && u32::from(fact.words) >= MIN_WORDS;
-    let by_author_and_text = is_signed.then_some(fact.name.rotate_left(16) ^ fact.text);
+    // It takes a day to tell one author's short texts apart.
+    let is_short = u32::from(fact.words) < MIN_WORDS;
+    let day = if is_short { fact.day as u32 } else { 0 };
+    let is_signed = fact.author != 0 && (!is_short || day != 0);
+    let by_author_and_text = is_signed.then_some(fact.name.rotate_left(16) ^ fact.text ^ day);
     own.map(|key| key as u32)
         .chain(by_text)
         .chain(by_author_and_text)

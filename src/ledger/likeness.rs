@@ -123,8 +123,17 @@ fn is_restated(new: &Fact, old: &Fact, likeness: &Likeness, same_content: bool) 
     if same_content {
         return likeness.is_identifying();
     }
-    let is_signed_alike =
-        likeness.author == Some(true) && likeness.is_telling && new.text == old.text;
+    let is_signed_alike = likeness.author == Some(true) && new.text == old.text;
+    if !likeness.is_telling {
+        // Only one of the two knows the item's id, so their content keys differ though all else agrees.
+        let lacks_id = new.has(Traits::ITEM_HAS_ID) != old.has(Traits::ITEM_HAS_ID);
+        return is_signed_alike
+            && lacks_id
+            && (new.traits & old.traits).contains(Traits::HAS_ITEM)
+            && likeness.place != Some(false)
+            && likeness.day == Some(true)
+            && new.rating == old.rating;
+    }
     // A date worked out from "a month ago" moves from scrape to scrape, but then the item must agree.
     is_signed_alike && likeness.place.or(likeness.day) != Some(false)
 }

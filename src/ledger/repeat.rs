@@ -277,6 +277,8 @@ fn describe_edit(old: &Fact, new: &Fact) -> String {
     {
         changes.push(format!("the rating went from {before} to {after}"));
     }
+    let is_turned = old.rating.is_thumb() && new.rating.is_thumb() && old.rating != new.rating;
+    changes.extend(is_turned.then(|| "the recommendation changed".into()));
     changes.extend((new.title != old.title).then(|| "the title changed".into()));
     changes.extend((new.text != old.text).then(|| "the text changed".into()));
     changes.join("; ")
@@ -325,7 +327,7 @@ fn inherit(new: &mut Fact, old: &Fact) {
         new.traits
             .copy(Traits::VERIFIED | Traits::UNVERIFIED, old.traits);
     }
-    if new.rating.stars().is_none() {
+    if !new.rating.is_given() {
         new.rating = old.rating;
     }
     if new.title == 0 {

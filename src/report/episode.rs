@@ -51,7 +51,9 @@ impl IncidentRow {
     /// For the findings, where it follows the item's name. "Like them" keeps it true of a slow
     /// incident, whose members are only those of its days' ratings that share a mark.
     pub(super) fn sentence(&self) -> String {
-        let stars = if self.kind == "attack" {
+        let stars = if self.kind == "attack" && self.rating_after.is_none() {
+            "negative"
+        } else if self.kind == "attack" {
             "one- or two-star"
         } else {
             "five-star"

@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Wording;
-use crate::review::{ItemId, Label, ListingId, Provenance};
+use crate::review::{ItemId, Label, ListingId, Provenance, Review};
 use crate::text::Sketch;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -86,18 +86,38 @@ impl Traits {
 /// Whom a rating serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
-    /// Two stars or fewer.
+    /// Two stars or fewer, or a thumb down.
     Attack,
     /// Five stars, to the nearest star.
     Boost,
 }
 
-/// Hundredths of a star, plus one; zero for none.
+/// Hundredths of a star, plus one; zero for none. The two highest values are thumbs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Rating(pub u16);
 
 impl Rating {
+    const THUMB_UP: Self = Self(u16::MAX);
+    const THUMB_DOWN: Self = Self(u16::MAX - 1);
+
+    /// Its stars or, on a site that has none, its thumb.
+    pub fn of(review: &Review) -> Self {
+        match (review.rating, review.recommends) {
+            (None, Some(true)) => Self::THUMB_UP,
+            (None, Some(false)) => Self::THUMB_DOWN,
+            (stars, _) => Self::new(stars),
+        }
+    }
+
+    pub fn is_given(self) -> bool {
+        self.0 != 0
+    }
+
+    pub fn is_thumb(self) -> bool {
+        self >= Self::THUMB_DOWN
+    }
+
     pub fn new(stars: Option<f64>) -> Self {
         Self(stars.map_or(0, |stars| {
             ((stars * 100.0).round() as u16).saturating_add(1)
@@ -105,11 +125,15 @@ impl Rating {
     }
 
     pub fn stars(self) -> Option<f32> {
-        let hundredths = self.0.checked_sub(1)?;
+        let hundredths = self.0.checked_sub(1).filter(|_| !self.is_thumb())?;
         Some(f32::from(hundredths) / 100.0)
     }
 
     pub fn side(self) -> Option<Side> {
+        // A thumb up covers three stars as well as five, and every sale brings a run of them.
+        if self == Self::THUMB_DOWN {
+            return Some(Side::Attack);
+        }
         match self.stars()? {
             ..=2.0 => Some(Side::Attack),
             4.5.. => Some(Side::Boost),

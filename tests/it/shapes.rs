@@ -93,11 +93,13 @@ fn wrong_field(review: &Review, want: &Value) -> Option<String> {
     }
     let names = json!({
         "author": review.author, "author_id": review.author_id, "item": review.item, "item_id": review.item_id,
-        "item_parent": review.item_parent, "site": review.site, "source_id": review.source_id,
+        "item_parent": review.item_parent, "site": review.site, "source_id": review.source_id, "title": review.title,
+        "verified": review.verified, "recommends": review.recommends, "author_reviews": review.author_reviews,
     });
     let is_wrong = |(field, value): &(&String, &Value)| match &want[field] {
         Value::Null => !value.is_null() && list("absent").contains(&json!(field)),
-        wanted => squeezed(value) != squeezed(wanted),
+        wanted @ Value::String(_) => squeezed(value) != squeezed(wanted),
+        wanted => *value != wanted,
     };
     names
         .as_object()?
@@ -155,6 +157,57 @@ fn every_record_of_every_shape_is_accounted_for() {
         .collect();
     assert_eq!(site.rows(query), expected);
     assert_eq!(site.value("SELECT count(label) FROM results"), "0");
+}
+
+#[test]
+fn our_own_files_dropped_in_again_add_nothing_and_change_nothing() {
+    let with_ids = "product_id,product,author,date,rating,text\n\
+        B01XK4TQ3Z,Kettle,Ann Oduya,2024-03-01,5,\n\
+        B01XK4TQ3Z,Kettle,Bo,2024-03-02,4,- fine\n\
+        B02XK4TQ4Z,Flask,Cy Marsh,2024-03-04,2,The lid leaks when it lies on its side in my bag on the way to work.\n";
+    let example = std::fs::read_to_string(repository("examples/reviews.csv")).unwrap();
+    for original in [with_ids, &example] {
+        let site = Site::new();
+        site.drop("original.csv", original);
+        site.ok(&["run", "--once"]);
+        let query = "SELECT id, item, item_id, author, posted, rating, source_id, text, edited FROM results ORDER BY id";
+        let before = site.rows(query);
+        site.ok(&["export", "data/inbox/exported.csv"]);
+        site.ok(&["export", "data/inbox/exported.xlsx"]);
+        site.ok(&[
+            "annotate",
+            "data/inbox/original.csv",
+            "data/inbox/annotated.csv",
+        ]);
+        site.ok(&["run", "--once"]);
+        assert_eq!(site.rows(query), before);
+        let clean = "SELECT count(*) FROM files WHERE added = 0 AND error IS NULL";
+        assert_eq!(site.value(clean), "3");
+    }
+}
+
+#[test]
+fn a_run_of_thumbs_down_is_an_attack_though_no_review_has_a_rating() {
+    const DAY: usize = 86_400;
+    const START: usize = 1_700_000_000;
+    let usual = (0..200).map(|day| (START + day * DAY, day % 10 != 0));
+    let bombing = (0..40).map(|n| (START + 150 * DAY + n * 600, false));
+    let mut writer = crate::generate::Writer::new(1);
+    let mut lines = String::new();
+    for (n, (time, voted_up)) in usual.chain(bombing).enumerate() {
+        let review = json!({
+            "appid": 881230, "steamid": format!("7656119000{n:07}"), "review": writer.text(false),
+            "timestamp_created": time, "voted_up": voted_up,
+        });
+        lines += &format!("{review}\n");
+    }
+    let site = Site::new();
+    site.drop("game.jsonl", lines);
+    site.ok(&["run", "--once"]);
+    assert_eq!(site.value("SELECT count(rating) FROM results"), "0");
+    let incidents = "SELECT kind, reviews >= 40, summary LIKE '% negative reviews in %', rating_after IS NULL FROM incidents";
+    assert_eq!(site.rows(incidents), ["attack|1|1|1"]);
+    site.ok(&["report"]);
 }
 
 proptest! {

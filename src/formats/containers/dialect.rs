@@ -55,11 +55,9 @@ pub fn find(head: &[u8]) -> Option<Dialect> {
         });
     }
     let lines = || head.split(|byte| b"\r\n".contains(byte));
-    let in_first_lines = |separator: &u8| {
-        lines()
-            .take(ROWS_CONSULTED)
-            .any(|line| line.contains(separator))
-    };
+    let end = memchr::memchr2_iter(b'\r', b'\n', head).nth(ROWS_CONSULTED - 1);
+    let first_lines = &head[..end.unwrap_or(head.len())];
+    let in_first_lines = |separator: &u8| memchr::memchr(*separator, first_lines).is_some();
     let fitting = (SEPARATORS.into_iter().filter(in_first_lines))
         .filter_map(|separator| Some((fitness(head, separator)?, separator)));
     let best = fitting

@@ -36,8 +36,24 @@ fn remarks(bytes: &[u8]) -> usize {
     bytes.len() - rest.len()
 }
 
+/// The length of the JavaScript that a site's answer is wrapped in: `callback(` or `var reviews = `.
+fn script(bytes: &[u8]) -> usize {
+    const LONGEST: usize = 80;
+    let is_of_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$. ".contains(byte);
+    let name = bytes.iter().take(LONGEST).take_while(is_of_name).count();
+    match &bytes[name..] {
+        [b'(' | b'=', rest @ ..]
+            if name > 0 && matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) =>
+        {
+            name + 1
+        }
+        _ => 0,
+    }
+}
+
 pub fn recognises(head: &[u8]) -> bool {
-    let mut marks = head[remarks(head)..]
+    let head = head[remarks(head)..].trim_ascii_start();
+    let mut marks = head[script(head)..]
         .iter()
         .filter(|byte| !byte.is_ascii_whitespace());
     matches!(
@@ -82,9 +98,9 @@ struct Reader<'r, 'w, 's> {
 }
 
 impl Reader<'_, '_, '_> {
-    /// The next byte that is not space, a comma, a colon or a record separator.
+    /// The next byte that is not space, a separator or the end of a script.
     fn next_mark(&mut self) -> Option<u8> {
-        let is_mark = |byte: &u8| !byte.is_ascii_whitespace() && !b",:\x1e".contains(byte);
+        let is_mark = |byte: &u8| !byte.is_ascii_whitespace() && !b",:\x1e);".contains(byte);
         let is_found = self.window.skip_to(|bytes| bytes.iter().position(is_mark));
         is_found.then(|| self.window.bytes()[0])
     }
@@ -163,6 +179,7 @@ impl Reader<'_, '_, '_> {
                     self.window.consume(1);
                 }
                 b'#' | b'/' | b'`' if remarks(bytes) > 0 => self.window.consume(remarks(bytes)),
+                _ if depth == 0 && script(bytes) > 0 => self.window.consume(script(bytes)),
                 _ => {
                     let place = match std::mem::take(&mut is_first) {
                         true if open_arrays == 0 && depth == 0 => Place::Document,

@@ -7,6 +7,8 @@ mod excel;
 mod json;
 mod json_repair;
 mod json_tables;
+mod labelled;
+mod markup_table;
 mod merges;
 mod ods;
 mod parquet;
@@ -35,7 +37,15 @@ const HEAD: u64 = MB as u64;
 /// Whether a file is text at all is judged by this much.
 const START_OF_TEXT: usize = 4096;
 
-const NOT_REVIEWS: [(&[u8], &str); 9] = [
+const SQL_SCRIPT: &str = "an SQL script; load it into its database, and export the reviews as CSV";
+const NOT_REVIEWS: &[(&[u8], &str)] = &[
+    (b"-- MySQL dump", SQL_SCRIPT),
+    (b"-- MariaDB dump", SQL_SCRIPT),
+    (b"-- phpMyAdmin", SQL_SCRIPT),
+    (b"--\n-- PostgreSQL", SQL_SCRIPT),
+    (b"PRAGMA foreign_keys", SQL_SCRIPT),
+    (b"CREATE TABLE ", SQL_SCRIPT),
+    (b"INSERT INTO ", SQL_SCRIPT),
     (
         b"version https://git-lfs",
         "a Git LFS pointer, not the data; fetch the real file with `git lfs pull`",
@@ -44,11 +54,6 @@ const NOT_REVIEWS: [(&[u8], &str); 9] = [
         b"%PDF",
         "a PDF; export the reviews as CSV, JSON or a spreadsheet",
     ),
-    (
-        b"<!doctype html",
-        "a web page; save the scraper's output instead",
-    ),
-    (b"<html", "a web page; save the scraper's output instead"),
     (b"7z\xbc\xaf", "a 7-Zip archive; use zip or tar"),
     (b"Rar!\x1a", "a RAR archive; use zip or tar"),
     (
@@ -205,8 +210,12 @@ fn read_text(mut window: Window, sink: &mut Sink) -> Result<(), ReadError> {
         ))
     } else if json::recognises(head) {
         json::read(&mut window, sink)
+    } else if markup_table::recognises(head) {
+        markup_table::read(&mut window, sink)
     } else if xml::recognises(head) {
         xml::read(&mut window, sink)
+    } else if let Some(names) = labelled::find(head) {
+        labelled::read(&mut window, &names, sink)
     } else if let Some(dialect) = dialect::find(head) {
         delimited::read(&mut window, dialect, sink)
     } else {

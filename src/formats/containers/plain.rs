@@ -87,7 +87,7 @@ pub fn read(window: &mut Window, sink: &mut Sink) -> Result<(), ReadError> {
 }
 
 /// Adds the next line to a review, or notes why the review is lost. False if the file ends with it.
-fn append_line(window: &mut Window, text: &mut String, damage: &mut Option<String>) -> bool {
+pub fn append_line(window: &mut Window, text: &mut String, damage: &mut Option<String>) -> bool {
     while find_line_end(window.bytes()).is_none()
         && window.bytes().len() <= RECORD_BYTES
         && window.extend()

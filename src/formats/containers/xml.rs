@@ -84,9 +84,10 @@ pub fn referred_text<'r>(reference: &'r BytesRef) -> Cow<'r, str> {
 }
 
 /// A window that refuses to give more than a record's worth for one tag or text.
-struct Bounded<'r, 'w> {
-    window: &'r mut Window<'w>,
-    taken: usize,
+pub struct Bounded<'r, 'w> {
+    pub window: &'r mut Window<'w>,
+    /// Bytes since the last tag or text.
+    pub taken: usize,
 }
 
 impl BufRead for Bounded<'_, '_> {

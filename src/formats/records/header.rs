@@ -140,7 +140,7 @@ pub fn is_units<'a>(mut filled: impl Iterator<Item = &'a str>) -> bool {
         let is_bracketed = cell.starts_with(['(', '['])
             && cell.ends_with([')', ']'])
             && !cell.contains(['\'', '"']);
-        (cell.len() <= 14 && is_bracketed) || cell.bytes().all(|byte| byte == b'-')
+        (cell.len() <= 14 && is_bracketed) || cell.bytes().all(|byte| b"-:".contains(&byte))
     })
 }
 

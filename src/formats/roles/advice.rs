@@ -1,12 +1,13 @@
 //! Says where a role is doubtful, or was left empty though a field seems to hold it.
 
 use super::Role;
-use super::by_name::{holds_stars, is_copy_of, is_time_of_scrape};
 use super::by_values::{could_be_author, could_be_unnamed_author};
 use super::choices::{Basis, Choices};
 use super::field::{FEWEST_VALUES, Field};
+use super::fit::{holds_stars, is_time_of_scrape};
 use super::items::{could_be_item, is_proper_name};
-use super::vocabulary::Meaning::*;
+use super::meaning::Meaning::*;
+use super::parts::is_copy_of;
 use crate::formats::Plan;
 use crate::formats::doubt::Doubt;
 use crate::formats::values::{dates, kinds};
@@ -37,9 +38,10 @@ pub fn doubts(choices: &Choices, plan: &Plan) -> Vec<Doubt> {
 fn is_doubtful(choices: &Choices, role: Role, field: &Field) -> bool {
     match choices.basis(role) {
         Some(Basis::Guess) => true,
-        Some(Basis::Prose) => choices
-            .nameless()
-            .any(|other| other.is_prose() && !is_copy_of(choices, other, field)),
+        Some(Basis::Prose) => {
+            let is_rival = |other: &Field| other.is_prose() && !is_copy_of(choices, other, field);
+            !choices.by_role[&role].additions.is_empty() || choices.nameless().any(is_rival)
+        }
         Some(Basis::Name) if role == Role::Date => {
             field.values.len() >= 5
                 && is_time_of_scrape(field)
@@ -62,38 +64,43 @@ fn candidate<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'
     if has_substitute || !choices.is_open(role) {
         return None;
     }
-    choices
-        .free()
-        .chain(choices.field(Role::Url))
+    (choices.free().chain(choices.field(Role::Url)))
         .filter(|field| !field.is_empty())
-        .find(|field| {
-            let is_claimed = role.claim(field.title).is_some();
-            let is_unnamed = field.name.is_meaningless() && !field.name.is_inherited;
-            match role {
-                Role::Text => {
-                    !field.name.has(Reply | Blurb | Noise | Item)
-                        && !field.name.is_inherited
-                        && field.is_prose()
-                }
-                Role::Item if field.name.has(Url) && field.name.is_only(Url) => {
-                    field.comes_in_runs() && field.distinct() > 1
-                }
-                Role::Date if is_claimed => {
-                    field.name.has(Date | Posted) && kinds::yes_or_no(field.values[0]).is_none()
-                }
-                Role::Date => is_unnamed && field.mostly(dates::is_relative),
-                Role::Rating if is_claimed => field.name.has(Rating),
-                Role::Rating => {
-                    is_unnamed && field.values.len() >= FEWEST_VALUES && holds_stars(field)
-                }
-                Role::Item => {
-                    (is_claimed || is_unnamed || field.name.has(Location))
-                        && !field.name.has(Author)
-                        && could_be_item(field)
-                        && (is_claimed || is_proper_name(field))
-                }
-                _ if is_claimed => could_be_author(field),
-                _ => is_unnamed && could_be_unnamed_author(choices, field),
-            }
-        })
+        .find(|field| might_hold(choices, field, role))
+}
+
+fn might_hold(choices: &Choices, field: &Field, role: Role) -> bool {
+    let name = field.name;
+    let is_claimed = field.claim(role).is_some();
+    let is_unnamed = name.says_nothing_of_role() && !name.is_inherited;
+    match role {
+        Role::Text => {
+            !name.has(Reply | Blurb | Noise | Item) && !name.is_inherited && field.is_prose()
+        }
+        Role::Date if is_claimed => {
+            name.has(Date | Posted) && kinds::yes_or_no(field.values[0]).is_none()
+        }
+        Role::Date if is_unnamed => field.mostly(dates::is_relative),
+        // The day of the stay is all that some sites show.
+        Role::Date => {
+            name.has(OtherEvent)
+                && !name.has(Reply | Author)
+                && field.varies()
+                && field.mostly(dates::is_unmistakable)
+                && !is_time_of_scrape(field)
+        }
+        Role::Rating if is_claimed => name.has(Rating),
+        Role::Rating => is_unnamed && field.values.len() >= FEWEST_VALUES && holds_stars(field),
+        Role::Item if name.has(Url | Origin) && name.is_only(Url | Origin) => {
+            field.comes_in_runs() && field.distinct() > 1 && !field.shows(kinds::is_category)
+        }
+        Role::Item => {
+            (is_claimed || is_unnamed || name.has(Location))
+                && !name.has(Author)
+                && could_be_item(field)
+                && (is_claimed || is_proper_name(field))
+        }
+        _ if is_claimed => could_be_author(field),
+        _ => is_unnamed && could_be_unnamed_author(choices, field),
+    }
 }

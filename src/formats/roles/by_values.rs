@@ -3,15 +3,17 @@
 //! It serves CSS classes, languages and trades that the vocabulary lacks, and files with no header at all.
 
 use super::Role;
-use super::by_name::{self, holds_stars, is_time_of_scrape};
 use super::choices::{Basis, Choices};
 use super::field::{FEWEST_VALUES, Field};
+use super::fit::is_time_of_scrape;
 use super::items::{self, is_name_of_something};
-use super::vocabulary::Meaning::*;
-use crate::formats::values::{dates, ids, kinds, ratings};
+use super::meaning::Meaning::*;
+use super::{by_name, numbers};
+use crate::formats::values::{dates, ids, kinds};
 use crate::formats::{Labelling, Plan};
 
 pub fn choose_open_roles(choices: &mut Choices, plan: &Plan) {
+    take_text_from_title(choices);
     choose_text(choices);
     if plan.labelling == Labelling::PerRecord {
         let is_label = |field: &&Field| field.shows(|value| plan.options.label(value).is_some());
@@ -19,7 +21,6 @@ pub fn choose_open_roles(choices: &mut Choices, plan: &Plan) {
         choices.fill(Role::Label, label, Basis::Values);
     }
     choose_date(choices);
-    choose_rating(choices);
     place_bare_name(choices);
     if plan.options.item.is_none() {
         items::choose(choices);
@@ -29,6 +30,7 @@ pub fn choose_open_roles(choices: &mut Choices, plan: &Plan) {
     }
     choose_author(choices);
     choose_ids(choices);
+    numbers::choose(choices);
     if choices.basis(Role::Text) == Some(Basis::Prose) {
         let title = the_only(choices.nameless().filter(|field| could_be_title(field)));
         choices.fill(Role::Title, title, Basis::Guess);
@@ -40,6 +42,35 @@ fn the_only<'c, 'a: 'c>(mut fields: impl Iterator<Item = &'c Field<'a>>) -> Opti
     fields.next().is_none().then_some(first.index)
 }
 
+/// A "summary" is the review itself if it is far longer than the "review", or is whole sentences beside pros and cons.
+fn take_text_from_title(choices: &mut Choices) {
+    /// In bytes. The mean of titles stays below this.
+    const LONG_FOR_TITLES: usize = 45;
+    let Some(title) = choices.revisable(Role::Title) else {
+        return;
+    };
+    if title.values.len() < FEWEST_VALUES || !title.is_prose() || choices.is_set_by_user(Role::Text)
+    {
+        return;
+    }
+    let title_index = title.index;
+    match choices.field(Role::Text) {
+        Some(text)
+            if !text.name.has(Text)
+                && !text.is_empty()
+                && title.mean_length() > 2 * text.mean_length() =>
+        {
+            let text_index = text.index;
+            choices.assign(Role::Text, title_index, Basis::Values);
+            choices.assign(Role::Title, text_index, Basis::Values);
+        }
+        None if choices.has_values(Role::Liked) && title.mean_length() >= LONG_FOR_TITLES => {
+            choices.assign(Role::Text, title_index, Basis::Values);
+        }
+        _ => {}
+    }
+}
+
 fn choose_text(choices: &mut Choices) {
     if choices.has_values(Role::Liked) || choices.has_values(Role::Disliked) {
         return;
@@ -49,7 +80,7 @@ fn choose_text(choices: &mut Choices) {
         !field.name.is_inherited
             && field
                 .name
-                .is_only(Rating | OtherEvent | Post | Posted | List | Value)
+                .is_only(Rating | OtherEvent | Post | Posted | List | Entry | Value | Recommends)
     };
     let is_alone = choices.fields.len() == 1;
     let longest = choices
@@ -60,7 +91,12 @@ fn choose_text(choices: &mut Choices) {
             field.is_prose() || has_some_prose(field) || (is_alone && field.shows(kinds::is_wordy))
         })
         .filter(|field| !field.shows(kinds::is_date_like))
-        .max_by_key(|field| field.mean_length() * field.values.len());
+        .max_by_key(|field| {
+            (
+                !field.is_like_replies(),
+                field.mean_length() * field.values.len(),
+            )
+        });
     choices.fill(Role::Text, longest.map(|field| field.index), Basis::Prose);
 }
 
@@ -83,6 +119,10 @@ fn choose_date(choices: &mut Choices) {
     let dated: Vec<usize> = choices
         .nameless()
         .filter(|field| field.mostly(dates::is_unmistakable) && !is_time_of_scrape(field))
+        // A number that repeats is an id, however like a time it looks.
+        .filter(|field| {
+            field.varies() || !field.shows(|value| kinds::whole_number(value).is_some())
+        })
         .map(|field| field.index)
         .collect();
     let basis = if dated.len() == 1 {
@@ -102,43 +142,15 @@ fn choose_date(choices: &mut Choices) {
                 .sum::<i64>(),
         )
     });
-    choices.fill(Role::Date, latest, basis);
-}
-
-fn choose_rating(choices: &mut Choices) {
-    let starred = the_only(
-        choices
-            .nameless()
-            .filter(|field| field.mostly(ratings::says_stars)),
-    );
-    choices.fill(Role::Rating, starred, Basis::Values);
-    let numeric = the_only(
-        choices
-            .nameless()
-            .filter(|field| could_be_rating(choices, field)),
-    );
-    choices.fill(Role::Rating, numeric, Basis::Guess);
-}
-
-/// Ratings reach the top of their scale and lean towards it, whereas counts lean towards nothing.
-pub fn could_be_rating(choices: &Choices, field: &Field) -> bool {
-    let numbers = field
-        .values
-        .iter()
-        .map(|value| value.replace(',', ".").parse().ok());
-    let Some(numbers) = numbers.collect::<Option<Vec<f64>>>() else {
-        return false;
+    let is_stamp = |date: &Field| {
+        date.values.len() >= FEWEST_VALUES
+            && is_time_of_scrape(date)
+            && !date.name.has(Review | Posted)
     };
-    let highest = numbers.iter().copied().fold(0.0, f64::max);
-    let scale = if highest > 5.0 { 10.0 } else { 5.0 };
-    let mean = numbers.iter().sum::<f64>() / numbers.len() as f64;
-    let counts_rows = numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
-    choices.is_always_there(field)
-        && holds_stars(field)
-        && highest >= 0.8 * scale
-        && mean >= 0.45 * scale
-        && !counts_rows
-        && field.distinct() > 1
+    if latest.is_some() && choices.revisable(Role::Date).is_some_and(is_stamp) {
+        choices.by_role.remove(&Role::Date);
+    }
+    choices.fill(Role::Date, latest, basis);
 }
 
 /// A bare `name` is the author if it varies and none is known. Otherwise it is whichever of the two is missing.
@@ -184,7 +196,30 @@ fn has_stated_item(choices: &Choices, name: &Field) -> bool {
     choices.field(Role::Item).is_some() && name.varies()
 }
 
+/// `display_name` holds the whole of what `name` begins.
+fn prefer_whole_name(choices: &mut Choices) {
+    let Some(author) = choices
+        .revisable(Role::Author)
+        .filter(|author| !author.is_empty())
+    else {
+        return;
+    };
+    let whole = choices.free().find(|field| {
+        field.claim(Role::Author) >= author.claim(Role::Author).or(Some(0))
+            && field.name.has(Name)
+            && field.values.len() >= author.values.len()
+            && field.mean_length() > author.mean_length()
+            && choices
+                .pairs(author, field)
+                .all(|(part, whole)| whole.starts_with(part))
+    });
+    if let Some(whole) = whole.map(|field| field.index) {
+        choices.assign(Role::Author, whole, Basis::Name);
+    }
+}
+
 fn choose_author(choices: &mut Choices) {
+    prefer_whole_name(choices);
     let named = choices
         .free()
         .find(|field| is_name_of_something(field) && could_be_author(field));
@@ -232,9 +267,13 @@ fn choose_ids(choices: &mut Choices) {
             }
         }
     }
+    items::choose_id(choices);
     if choices.is_open(Role::Item) {
         let is_item_page = |field: &&Field| {
-            field.name.has(Item) && field.name.is_only(Item | Url) && field.shows(kinds::is_url)
+            field.name.has(Item)
+                && field.name.has(Url)
+                && field.name.is_only(Item | Url)
+                && field.shows(|value| !value.contains(' '))
         };
         let page = choices.free().find(is_item_page).map(|field| field.index);
         choices.fill(Role::ItemId, page, Basis::Values);

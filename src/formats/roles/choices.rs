@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::Role;
 use super::field::{FEWEST_VALUES, Field};
@@ -122,18 +123,16 @@ impl<'a> Choices<'a> {
 
     /// The fields that have no role.
     pub fn free(&self) -> impl Iterator<Item = &Field<'a>> {
-        self.fields.iter().filter(|field| {
-            !self.by_role.values().any(|choice| {
-                choice.alternatives.contains(&field.index)
-                    || choice.additions.contains(&field.index)
-            })
-        })
+        let taken: SmallVec<[usize; 32]> = (self.by_role.values())
+            .flat_map(|choice| choice.alternatives.iter().chain(&choice.additions).copied())
+            .collect();
+        (self.fields.iter()).filter(move |field| !field.is_ours && !taken.contains(&field.index))
     }
 
     /// The free fields that have values, and a name that says nothing.
     pub fn nameless(&self) -> impl Iterator<Item = &Field<'a>> {
         self.free().filter(|field| {
-            field.name.is_meaningless() && !field.name.is_inherited && !field.is_empty()
+            field.name.says_nothing_of_role() && !field.name.is_inherited && !field.is_empty()
         })
     }
 
@@ -163,6 +162,17 @@ impl<'a> Choices<'a> {
             0usize => 1.0,
             pairs => others.len() as f64 / pairs as f64,
         }
+    }
+
+    /// The field that tells items apart best.
+    pub fn item(&self) -> Option<&Field<'a>> {
+        let with_values = |role| self.field(role).filter(|field| !field.is_empty());
+        with_values(Role::ItemId).or(with_values(Role::Item))
+    }
+
+    /// Whether each value of one field goes with one value of the other.
+    pub fn are_in_step(&self, first: &Field, second: &Field) -> bool {
+        self.determination(first, second) == 1.0 && self.determination(second, first) == 1.0
     }
 
     /// For a message.

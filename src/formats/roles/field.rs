@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::Role;
 use super::name::FieldName;
 use crate::formats::values::kinds;
 
@@ -19,6 +20,8 @@ pub struct Field<'a> {
     pub name: FieldName,
     /// In the order of the file, without the empty ones.
     pub values: Vec<&'a str>,
+    /// shillwatch wrote it, so it says nothing of the review.
+    pub is_ours: bool,
 }
 
 impl<'a> Field<'a> {
@@ -28,7 +31,13 @@ impl<'a> Field<'a> {
             title,
             name: FieldName::of(title),
             values: Vec::new(),
+            is_ours: false,
         }
+    }
+
+    /// The points that its name gives it for a role; `None` if the name rules the role out.
+    pub fn claim(&self, role: Role) -> Option<i32> {
+        role.claim_of(self.title, self.name)
     }
 
     /// The path of the object that the field is in: `user` for `user.name`.
@@ -97,6 +106,11 @@ impl<'a> Field<'a> {
         self.shows(kinds::is_sentence)
             && self.mean_length() >= SHORTEST_PROSE
             && self.distinct() * 4 > self.values.len().min(VALUES_TESTED)
+    }
+
+    /// An owner's replies nearly all open with thanks or a greeting.
+    pub fn is_like_replies(&self) -> bool {
+        self.values.len() > 1 && self.share(kinds::opens_like_a_reply) >= 0.7
     }
 
     /// Counting up from the top of the file, or small enough to: such numbers say nothing of which review it is.

@@ -3,8 +3,8 @@
 use super::Role;
 use super::choices::{Basis, Choices};
 use super::field::{FEWEST_VALUES, Field};
+use super::meaning::Meaning::*;
 use super::name::FieldName;
-use super::vocabulary::Meaning::*;
 use crate::formats::values::{kinds, ratings};
 
 /// A seller or a wrapper's key is only a stand-in for the item.
@@ -23,37 +23,82 @@ pub fn choose(choices: &mut Choices) {
         .free()
         .find(|field| is_id_of_something(field) && field.comes_in_runs() && field.distinct() > 1);
     choices.fill(Role::ItemId, id.map(|field| field.index), Basis::Guess);
-    let title = (choices.revisable(Role::Title).into_iter())
-        .chain(
-            choices
-                .free()
-                .filter(|field| Role::Title.claim(field.title).is_some()),
-        )
-        .find(|title| is_title_of_item(choices, title))
-        .map(|field| field.index);
-    if let Some(title) = title {
-        return choices.assign(Role::Item, title, Basis::Values);
+    if let Some(title) = title_of_item(choices) {
+        // Nothing in the file tells one business's name from a headline that the scraper filled in.
+        let is_sure =
+            title.distinct() > 1 || title.name.is_path || choices.has_values(Role::ItemId);
+        let basis = if is_sure { Basis::Values } else { Basis::Guess };
+        choices.assign(Role::Item, title.index, basis);
+    } else if let Some(slug) = slug_of_item(choices) {
+        choices.fill(Role::Item, Some(slug.index), Basis::Values);
+    } else if let Some(name) = name_of_unknown_kind(choices) {
+        choices.assign(Role::Item, name.index, Basis::Guess);
+    } else if !choices.has_values(Role::ItemId) {
+        let grouped = choices.nameless().find(|field| {
+            choices.is_always_there(field)
+                && could_be_item(field)
+                && field.comes_in_runs()
+                && is_proper_name(field)
+        });
+        choices.fill(Role::Item, grouped.map(|field| field.index), Basis::Guess);
     }
+}
+
+/// An id with no telling name is the item's if it changes just when the item does.
+pub fn choose_id(choices: &mut Choices) {
+    /// Shorter ids only number one file's items, and would join them to another file's.
+    const SHORTEST: usize = 6;
+    let Some(item) = choices
+        .revisable(Role::Item)
+        .filter(|item| item.repeats() && item.distinct() > 1)
+    else {
+        return;
+    };
+    let id = choices.free().find(|field| {
+        field.name.has(Id)
+            && field.name.is_only(Id)
+            && !field.name.is_inherited
+            && field.shows(|value| value.len() >= SHORTEST)
+            && choices.are_in_step(item, field)
+    });
+    choices.fill(Role::ItemId, id.map(|field| field.index), Basis::Values);
+}
+
+fn title_of_item<'c, 'a>(choices: &'c Choices<'a>) -> Option<&'c Field<'a>> {
+    let other_titles = choices
+        .free()
+        .filter(|field| field.claim(Role::Title).is_some());
+    let mut titles = choices
+        .revisable(Role::Title)
+        .into_iter()
+        .chain(other_titles);
+    titles.find(|title| is_title_of_item(choices, title))
+}
+
+/// A bare `handle` that goes with the item's id.
+fn slug_of_item<'c, 'a>(choices: &'c Choices<'a>) -> Option<&'c Field<'a>> {
+    let id = choices.field(Role::ItemId)?;
+    choices.free().find(|field| {
+        field.name.has(Slug)
+            && field.name.is_only(Slug)
+            && !field.is_empty()
+            && choices.are_in_step(id, field)
+    })
+}
+
+fn name_of_unknown_kind<'c, 'a>(choices: &'c Choices<'a>) -> Option<&'c Field<'a>> {
     // A name that several ids share is a category's.
     let follows_id = |field: &Field| {
-        choices
-            .field(Role::ItemId)
-            .is_none_or(|id| choices.determination(field, id) > 0.7)
+        (choices.field(Role::ItemId)).is_none_or(|id| choices.determination(field, id) > 0.7)
     };
-    let named = choices
-        .free()
-        .find(|field| is_name_of_something(field) && could_be_item(field) && follows_id(field));
-    choices.fill(Role::Item, named.map(|field| field.index), Basis::Guess);
-    if choices.has_values(Role::ItemId) {
-        return;
-    }
-    let grouped = choices.nameless().find(|field| {
-        choices.is_always_there(field)
+    // It must tell apart more than the shop does.
+    let shops = choices.field(Role::Item).map_or(0, Field::distinct);
+    choices.free().find(|field| {
+        is_name_of_something(field)
             && could_be_item(field)
-            && field.comes_in_runs()
-            && is_proper_name(field)
-    });
-    choices.fill(Role::Item, grouped.map(|field| field.index), Basis::Guess);
+            && follows_id(field)
+            && field.distinct() > shops
+    })
 }
 
 /// A `title` that is the same in review after review is no headline, unless the site made it from the rating.
@@ -67,7 +112,10 @@ fn is_title_of_item(choices: &Choices, title: &Field) -> bool {
     {
         return true;
     }
-    if title.name.has(Review | Text) || !could_be_item(title) {
+    if title.name.has(Review | Text)
+        || !could_be_item(title)
+        || title.mostly(kinds::is_like_a_headline)
+    {
         return false;
     }
     match choices.field(Role::ItemId) {

@@ -1,25 +1,32 @@
 //! Finds each field's role from the words of its name and from a sample of its values.
 //!
-//! Settings come first. Then names claim roles (`by_name`), values fill what is left (`by_values`), and choices that
-//! the other fields contradict are taken back (`revise`).
+//! Settings come first. Then names claim roles (`by_name`) where the values allow it (`fit`), values fill what is left
+//! (`by_values`, `items`, `numbers`), further `parts` join the text, and what the other fields contradict is taken back (`revise`).
+//! `advice` says what is still in doubt.
 
 mod advice;
 mod by_name;
 mod by_values;
 mod choices;
 mod field;
+mod fit;
 mod items;
+mod meaning;
 mod name;
+mod numbers;
+mod own_columns;
+mod parts;
 mod revise;
 mod role;
 mod vocabulary;
 
 pub use advice::doubts;
 pub use choices::{Basis, Choices};
+pub use meaning::Meaning;
 pub use name::{DAY_KEY, FieldName, INHERITED, ITEM_KEY, SITE_KEY};
+pub use own_columns::{ADDED, PREFIX};
 pub use revise::urls_are_own;
 pub use role::Role;
-pub use vocabulary::Meaning;
 
 use super::record::Record;
 use super::{Plan, ReadError};
@@ -31,10 +38,12 @@ pub fn resolve<'a>(
     plan: &'a Plan,
 ) -> Result<Choices<'a>, ReadError> {
     let mut choices = Choices::new(titles, sample);
+    own_columns::mark(&mut choices.fields);
+    by_name::look_past_wrapper(&mut choices.fields);
     follow_settings(&mut choices, plan)?;
     by_name::choose_all(&mut choices, plan);
     by_values::choose_open_roles(&mut choices, plan);
-    by_name::add_parts(&mut choices);
+    parts::add(&mut choices);
     revise::revise(&mut choices, plan);
     if !revise::holds_reviews(&choices) {
         return Err(ReadError::Unusable(format!(

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::vocabulary::{ENDINGS, Meaning, Meanings, WORDS};
+use super::meaning::{HARMLESS, Meaning, Meanings};
+use super::vocabulary::{ENDINGS, WORDS};
 
 /// Starts the name of a field that a review has from the object it is listed in.
 pub const INHERITED: char = '^';
@@ -16,15 +17,24 @@ pub const ITEM_KEY: &str = "^item";
 pub const DAY_KEY: &str = "^day listed";
 pub const SITE_KEY: &str = "^site";
 
-/// Under these, converters from XML and BSON keep the value of the field itself.
-const VALUE_KEYS: [&str; 7] = [
+/// Under these, converters from XML and document databases keep the value of the field itself.
+const VALUE_KEYS: &[&str] = &[
     ".label",
     ".#text",
     ".$t",
     ".$date",
     ".$numberLong",
     ".$numberInt",
+    ".$numberDouble",
+    ".$oid",
     "._",
+    ".S",
+    ".N",
+    ".stringValue",
+    ".integerValue",
+    ".doubleValue",
+    ".timestampValue",
+    ".rendered",
 ];
 /// Elasticsearch's exports keep the whole record under this.
 const RECORD_KEY: &str = "_source.";
@@ -50,6 +60,8 @@ static VOCABULARY: LazyLock<HashMap<String, Meanings>> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FieldName {
     pub meanings: Meanings,
+    /// The meanings of the last word that names a party: `Author` in `review_author_id`.
+    pub party: Meanings,
     /// How many of its words mean nothing here.
     pub unknown: u8,
     /// The last step of the path has such a word, so the field is something unknown about what precedes it.
@@ -99,6 +111,15 @@ impl FieldName {
         if title.ends_with('?') && !name.has(Meaning::Date) {
             name.meanings -= Meaning::OtherEvent;
         }
+        // A "product review" is a review, though a "product review score" may be the product's.
+        let is_of_review = name.party.contains(Meaning::Review)
+            && name.party.is_disjoint(Meaning::Item | Meaning::Seller);
+        if is_of_review && !name.has(Meaning::Rating) {
+            if name.has(Meaning::Seller) {
+                name.meanings -= Meaning::Origin;
+            }
+            name.meanings -= Meaning::Item | Meaning::Seller;
+        }
         name
     }
 
@@ -108,8 +129,7 @@ impl FieldName {
 
     /// True if it has no meanings but these.
     pub fn is_only(&self, allowed: impl Into<Meanings>) -> bool {
-        self.meanings
-            .is_subset(allowed.into() | Meaning::Filler | Meaning::English)
+        self.meanings.is_subset(allowed.into() | HARMLESS)
     }
 
     /// True of CSS classes, of languages and trades that the vocabulary lacks, and of no name at all.
@@ -117,11 +137,27 @@ impl FieldName {
         self.is_only(Meanings::empty())
     }
 
+    /// As `is_meaningless`, and also true of `review_dttm`, where "review" could stand before any field.
+    pub fn says_nothing_of_role(&self) -> bool {
+        self.is_meaningless()
+            || (self.ends_unknown
+                && self.is_only(Meaning::Review | Meaning::Plural | Meaning::List))
+    }
+
+    fn add(&mut self, meanings: Meanings) {
+        self.meanings |= meanings;
+        if !meanings
+            .is_disjoint(Meaning::Item | Meaning::Seller | Meaning::Review | Meaning::Author)
+        {
+            self.party = meanings;
+        }
+    }
+
     fn add_words(&mut self, mut words: &[String]) {
         while let [word, rest @ ..] = words {
             let pair = rest.first().map(|next| format!("{word}{next}"));
             if let Some(&meanings) = pair.and_then(|pair| VOCABULARY.get(&pair)) {
-                self.meanings |= meanings;
+                self.add(meanings);
                 words = &rest[1..];
             } else {
                 self.add_word(word);
@@ -134,7 +170,7 @@ impl FieldName {
         if let Ok(number) = word.parse() {
             self.number = Some(number);
         } else if let Some(meanings) = compound(word) {
-            self.meanings |= meanings;
+            self.add(meanings);
         } else if word.starts_with(is_written_unspaced) {
             self.add_unspaced(word);
         } else {
@@ -152,7 +188,7 @@ impl FieldName {
                 .last();
             let (length, meanings) = longest.unwrap_or((first.len_utf8(), Meanings::empty()));
             has_unknown |= meanings.is_empty();
-            self.meanings |= meanings;
+            self.add(meanings);
             text = &text[length..];
         }
         self.unknown = self.unknown.saturating_add(u8::from(has_unknown));

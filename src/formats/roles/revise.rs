@@ -1,16 +1,17 @@
 //! The third pass: takes back the choices that the other fields contradict.
 
 use super::Role;
-use super::by_name::is_time_of_scrape;
 use super::choices::Choices;
 use super::field::Field;
-use super::vocabulary::Meaning::*;
+use super::fit::is_time_of_scrape;
+use super::meaning::Meaning::*;
 use crate::formats::Plan;
 use crate::formats::values::{dates, kinds, ratings};
 
 pub fn revise(choices: &mut Choices, plan: &Plan) {
-    let contradictions: [(Role, Contradiction); 5] = [
+    let contradictions: [(Role, Contradiction); 6] = [
         (Role::Item, is_name_of_wrapper),
+        (Role::Item, is_seller_of_product),
         (Role::Id, is_shared_id),
         (Role::ItemId, is_id_of_something_else),
         (Role::Rating, is_items_average),
@@ -57,6 +58,14 @@ fn is_name_of_wrapper(choices: &Choices, item: &Field) -> bool {
             .is_some_and(|id| choices.determination(item, id) < 1.0)
 }
 
+/// Beside a product's id, a shop's name would stand for every product that it sells.
+fn is_seller_of_product(choices: &Choices, item: &Field) -> bool {
+    let is_products = |id: &Field| id.name.has(Product) && !id.name.has(Seller) && !id.is_empty();
+    item.name.has(Seller)
+        && !item.name.has(Item)
+        && choices.field(Role::ItemId).is_some_and(is_products)
+}
+
 /// A shop's id beside a product's name would merge products, and a row's id would split them.
 fn is_id_of_something_else(choices: &Choices, id: &Field) -> bool {
     let Some(item) = choices.field(Role::Item) else {
@@ -78,7 +87,7 @@ fn is_items_average(choices: &Choices, rating: &Field) -> bool {
     if rating.values.len() < 3 || !rating.repeats() || !rating.shows(is_fraction) {
         return false;
     }
-    match choices.field(Role::ItemId).or(choices.field(Role::Item)) {
+    match choices.item() {
         Some(item) => item.repeats() && choices.determination(item, rating) == 1.0,
         None => rating.distinct() == 1,
     }
@@ -134,7 +143,7 @@ pub fn urls_are_own(choices: &Choices) -> bool {
     };
     let says_review = |text: &str| text.to_lowercase().contains("review");
     // Only two reviews of one item can show that the URL is not the item's.
-    let tells_reviews_apart = match choices.field(Role::ItemId).or(choices.field(Role::Item)) {
+    let tells_reviews_apart = match choices.item() {
         Some(item) => choices.determination(item, url) < 1.0,
         None => url.distinct() >= 3 && (url.name.has(Review) || url.mostly(says_review)),
     };

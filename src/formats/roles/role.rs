@@ -3,9 +3,9 @@
 use enumset::{EnumSet, EnumSetType};
 use serde::{Deserialize, Serialize};
 
+use super::meaning::Meaning::*;
+use super::meaning::Meanings;
 use super::name::{DAY_KEY, FieldName, ITEM_KEY};
-use super::vocabulary::Meaning::*;
-use super::vocabulary::Meanings;
 
 /// In the order in which roles choose their field. Each shows as the key that `[[files]] fields` knows it by.
 #[derive(Debug, EnumSetType, PartialOrd, Ord, Hash, Deserialize, Serialize, strum::Display)]
@@ -33,6 +33,7 @@ pub enum Role {
     Id,
     Verified,
     AuthorReviews,
+    Recommends,
 }
 
 /// Points only rank the fields that claim one role. A plain name such as `rating` has this many, and the adjustments
@@ -47,12 +48,16 @@ impl Role {
 
     /// The points that a field's name gives it for this role; `None` if the name rules the role out.
     pub(crate) fn claim(self, title: &str) -> Option<i32> {
-        let name = FieldName::of(title);
+        self.claim_of(title, FieldName::of(title))
+    }
+
+    /// As `claim`, for a title that has been parsed.
+    pub(super) fn claim_of(self, title: &str, name: FieldName) -> Option<i32> {
         let claim = match self {
+            _ if !name.is_inherited => self.own_claim(name),
             Self::Date if title == DAY_KEY => return Some(1),
             Self::Item if title == ITEM_KEY => return Some(PLAIN_NAME - 20),
-            _ if name.is_inherited => self.inherited_claim(name)?,
-            _ => self.own_claim(name),
+            _ => self.inherited_claim(name)?,
         };
         let is_listed = name.number.is_some_and(|n| n < 5 || self != Self::Rating);
         let points = claim.points()?
@@ -97,8 +102,9 @@ impl Role {
             Self::Verified => needing(Verified.into()).allowing(OtherEvent | Author),
             Self::AuthorReviews => needing(Count | Number | Plural | Contributions)
                 .allowing(Author | Writer | Posted)
-                .when(name.has(Author | Contributions))
+                .when(name.has(Contributions) || (name.has(Author) && name.has(Review | Posted)))
                 .add(Review, 10),
+            Self::Recommends => needing(Recommends.into()).allowing(Author | Item | Noise),
         }
     }
 
@@ -111,7 +117,7 @@ impl Role {
         }
         Some(match self {
             Self::Item if is_bare => Claim::new(name, Name | Title)
-                .allowing(Text)
+                .allowing(Text | Value)
                 .when(!name.has(Review))
                 .plus(-8),
             Self::Item => item(name).plus(-5),
@@ -152,7 +158,8 @@ fn rating(name: FieldName) -> Claim {
             Author | Writer | Text | Value | Number | Stars | Posted | Item | Original | Derived,
         )
         .when(!name.has(Item) || name.has(Review | Stars) || !name.is_path)
-        .when(!name.has(Number) || name.has(Stars))
+        .allowing(Count)
+        .when(!name.has(Number | Count) || (name.has(Stars) && name.number.is_none()))
         .add(Review | Author, 10)
         .add(Stars, 3)
         .add(Value | Text | Derived, -15)
@@ -174,9 +181,15 @@ fn date(name: FieldName) -> Claim {
     } else {
         Meanings::empty()
     };
+    // `commentDateISOtype` and `service_review_date` say whose date they are, whatever else they say.
+    let asides = if is_of_review && name.has(Date) && !name.is_path {
+        Noise | Aspect
+    } else {
+        Meanings::empty()
+    };
     Claim::new(name, Date | Posted | Created | Updated | whole_date)
         .allowing(Text | Rating | Post | Utc | Local | Epoch | Entry | Original | Derived)
-        .allowing(Author | Item | allowed_event)
+        .allowing(Author | Item | allowed_event | asides)
         .when(!name.has(Item) || is_of_review)
         .when(!name.has(Author) || is_of_review || !(name.is_path || name.has(Created | Updated)))
         .add(Review | Text, 12)
@@ -186,6 +199,7 @@ fn date(name: FieldName) -> Claim {
         .add(Local, -6)
         .add(OtherEvent, -20)
         .add(Updated, -30)
+        .add(Noise | Aspect, -25)
         .plus(-15 * i32::from(is_in_list))
 }
 
@@ -239,6 +253,8 @@ fn author_id(name: FieldName) -> Claim {
 fn author(name: FieldName) -> Claim {
     Claim::new(name, Author)
         .allowing(Writer | Name | Title | Slug | Posted | Post | Created | Text | Rating)
+        // `author_reviews` counts them.
+        .when(!name.party.contains(Plural) || name.has(Name))
         .add(Name, 10)
         .add(Title | Slug, -5)
         .add(Text | Rating, -10)
@@ -256,10 +272,16 @@ impl Claim {
     /// The name must have one of these meanings, and none but those that are allowed.
     fn new(name: FieldName, needed: impl Into<Meanings>) -> Self {
         let needed = needed.into();
+        // A "recommendation" is a review on some sites.
+        let implied = if name.has(Review) {
+            Recommends.into()
+        } else {
+            Meanings::empty()
+        };
         Self {
             name,
             // Any field may say that it is a review's, or one of a list.
-            allowed: needed | Review | Plural | List | Entry,
+            allowed: needed | Review | Plural | List | Entry | implied,
             points: PLAIN_NAME,
             stands: name.has(needed),
         }

@@ -202,3 +202,43 @@ fn deep_and_wide_wrappers_are_no_trouble() {
     );
     assert_eq!(items(page), ["Inn"]);
 }
+
+#[test]
+fn named_lines_make_one_review_and_the_authors_own_colons_stay() {
+    let block = |n| format!("Review {n}\nName: Guest {n}\nRating: 4\nText: Stay {n}\n\n");
+    let file = format!(
+        "Hotel: Harbour Inn\n\n{}{}Update: it leaks\n{}",
+        block(1),
+        block(2),
+        block(3)
+    );
+    assert_eq!(
+        texts(&file),
+        ["Stay 1", "Stay 2\nUpdate: it leaks", "Stay 3"]
+    );
+    assert_eq!(items(&file), ["Harbour Inn"; 3]);
+    assert_eq!(
+        texts("Pros: cheap and quiet\nCons: far from town\n").len(),
+        2
+    );
+}
+
+#[test]
+fn a_table_in_markup_keeps_its_columns_past_gaps_and_tall_cells() {
+    let html = "<html><table><tr><th>Hotel</th><th>Text</th></tr>\
+        <tr><td rowspan=2>Inn</td><td>Tea &amp; cake<br>at four</td></tr><tr><td>Noisy</td></tr></table>";
+    assert_eq!(texts(html), ["Tea & cake\nat four", "Noisy"]);
+    assert_eq!(items(html), ["Inn"; 2]);
+    let excel = r#"<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Table>
+        <Row><Cell><Data>Hotel</Data></Cell><Cell><Data>Text</Data></Cell></Row>
+        <Row><Cell ss:Index="2"><Data>Noisy</Data></Cell></Row></Table></Workbook>"#;
+    assert_eq!(texts(excel), ["Noisy"]);
+}
+
+#[test]
+fn a_web_page_and_an_sql_script_are_refused_by_name() {
+    let page =
+        "<html><table><tr><td>Sorry, this page could not be found here.</td></tr></table></html>";
+    assert!(refusal(page).contains("web page"));
+    assert!(refusal("INSERT INTO reviews (text, rating) VALUES ('Fine', 4);").contains("SQL"));
+}

@@ -264,3 +264,55 @@ fn products_mapped_by_id_beside_the_reviews_each_name_their_own() {
     }"#;
     assert_eq!(items(text), ["Drill", "Saw"]);
 }
+
+fn authors(column: &[&str]) -> Vec<String> {
+    let rows: String = column.iter().map(|name| format!("Fine,{name}\n")).collect();
+    let reviews = reviews(format!("text,author\n{rows}"));
+    reviews
+        .into_iter()
+        .filter_map(|review| review.author)
+        .collect()
+}
+
+#[test]
+fn a_caption_goes_only_if_the_other_names_have_it_too() {
+    assert_eq!(authors(&["By Ann", "by Bo"]), ["Ann", "Bo"]);
+    assert_eq!(
+        authors(&["Von Ann", "Von Bo", "Von Cy"]),
+        ["Ann", "Bo", "Cy"]
+    );
+    let names = ["By The Sea", "Von Miller", "Ann on Wheels"];
+    assert_eq!(authors(&names), names);
+}
+
+#[test]
+fn a_byline_gives_its_date() {
+    let review = &reviews("text,author\nFine,By Ann on 3 May 2024\n")[0];
+    assert_eq!(review.author.as_deref(), Some("Ann"));
+    assert_eq!(review.posted.unwrap().to_string(), "2024-05-03");
+}
+
+#[test]
+fn a_title_that_never_changes_is_the_item_only_if_it_is_a_name() {
+    let item = |title: &str| {
+        let rows: String = (0..5).map(|n| format!("{title},Text {n}\n")).collect();
+        items(format!("title,text\n{rows}")).remove(0)
+    };
+    for headline in ["Fine", "Great app", "Love It", "Would buy again!"] {
+        assert_eq!(item(headline), "");
+    }
+    for name in ["Harbour Inn", "Great Wall Restaurant"] {
+        assert_eq!(item(name), name);
+    }
+}
+
+#[test]
+fn ones_and_minus_ones_are_thumbs_but_ones_alone_are_stars() {
+    let thumbs = reviews("text,score\na,1\nb,-1\nc,1\nd,1\n");
+    assert!(thumbs.iter().all(|review| review.rating.is_none()));
+    assert_eq!(thumbs[1].recommends, Some(false));
+    assert_eq!(
+        reviews("text,score\na,1\nb,1\nc,1\nd,1\n")[0].rating,
+        Some(1.0)
+    );
+}

@@ -29,7 +29,7 @@ static BBCODE_TAG: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-const PLACEHOLDERS: [&str; 10] = [
+const PLACEHOLDERS: &[&str] = &[
     "no negative",
     "no positive",
     "no comment",
@@ -40,6 +40,13 @@ const PLACEHOLDERS: [&str; 10] = [
     "[removed]",
     "there are no comments available for this review",
     "this guest didn't leave a comment",
+    "no review",
+    "no content",
+    "the user didn't write a review, and has left just a rating",
+    "此用户没有填写评价。",
+    "此用户没有填写评论!",
+    "此用户未填写评价内容",
+    "评价方未及时做出评价,系统默认好评!",
 ];
 const READ_MORE: [&str; 8] = [
     "read more",
@@ -51,7 +58,27 @@ const READ_MORE: [&str; 8] = [
     "mehr",
     "altro",
 ];
-const STOCK_AUTHORS: [&str; 29] = [
+/// What a site prints before a text, within the same element.
+const NOTICES: [&str; 6] = [
+    "✅ Trip Verified |",
+    "Trip Verified |",
+    "Not Verified |",
+    "✅ Verified Review |",
+    "The media could not be loaded.",
+    "Your browser does not support HTML5 video.",
+];
+const STOCK_AUTHORS: &[&str] = &[
+    "anônimo",
+    "anonimo",
+    "anoniem",
+    "аноним",
+    "пользователь скрыл свои данные",
+    "匿名",
+    "익명",
+    "購入者さん",
+    "flipkart customer",
+    "client d'amazon",
+    "amazonカスタマー",
     "verified buyer",
     "verified customer",
     "verified reviewer",
@@ -152,11 +179,18 @@ pub fn without_nuls(text: &str) -> Cow<'_, str> {
 pub fn clean_text(raw: &str) -> Cleaned {
     let plain = plain(raw);
     let whole = plain.trim();
+    let after_notice = NOTICES.iter().find_map(|notice| whole.strip_prefix(notice));
+    let whole = after_notice.map_or(whole, str::trim_start);
+    // This link is in the page even where the text is whole.
+    let whole = whole
+        .strip_suffix("READ MORE")
+        .filter(|rest| !rest.trim_end().ends_with(['…']) && !rest.trim_end().ends_with("..."))
+        .map_or(whole, str::trim_end);
     let translation = translation_in(whole);
     let unwrapped = translation.unwrap_or_else(|| before_translation(whole));
     let beginning = before_read_more(unwrapped);
     let text = beginning.unwrap_or(unwrapped);
-    if among(&PLACEHOLDERS, text.trim_end_matches('.'))
+    if among(PLACEHOLDERS, text.trim_end_matches('.'))
         || text.bytes().all(|b| b.is_ascii_punctuation() || b == b' ')
     {
         return Cleaned::default();
@@ -197,10 +231,17 @@ fn before_read_more(text: &str) -> Option<&str> {
     cut.map(str::trim_end)
 }
 
-/// `Some` if the value has the full-width digits of East Asian keyboards.
+/// `Some` if the value has the digits of another script.
 pub fn with_plain_digits(value: &str) -> Option<String> {
-    (!value.is_ascii() && value.contains(|c| ('０'..='９').contains(&c)))
-        .then(|| value.nfkc().collect())
+    /// Full-width, Arabic, Persian, Devanagari, Bengali and Thai.
+    const ZEROS: [char; 6] = ['０', '٠', '۰', '०', '০', '๐'];
+    let plain = |c: char| {
+        ZEROS
+            .iter()
+            .find_map(|&zero| char::from_digit((c as u32).checked_sub(zero as u32)?, 10))
+    };
+    (!value.is_ascii() && value.contains(|c| plain(c).is_some()))
+        .then(|| value.nfkc().map(|c| plain(c).unwrap_or(c)).collect())
 }
 
 /// A name or other short field, on one line.
@@ -216,9 +257,13 @@ pub fn clean_name(raw: &str) -> Option<String> {
 }
 
 pub fn clean_author(raw: &str) -> Option<String> {
-    clean_name(raw).filter(|name| !among(&STOCK_AUTHORS, name))
+    clean_name(raw).filter(|name| !among(STOCK_AUTHORS, name))
 }
 
 pub fn clean_title(raw: &str) -> Option<String> {
-    clean_name(raw).filter(|title| !among(&STOCK_TITLES, title))
+    // Amazon's stars are inside the title's element.
+    let after_stars = raw
+        .get(1..)
+        .and_then(|rest| rest.strip_prefix(".0 out of 5 stars"));
+    clean_name(after_stars.unwrap_or(raw)).filter(|title| !among(&STOCK_TITLES, title))
 }

@@ -1,9 +1,7 @@
 //! Dates as sites and spreadsheets spell them. A relative date is no date.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use foldhash::HashMap;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
@@ -11,7 +9,7 @@ use jiff::tz::Offset;
 use super::clean::with_plain_digits;
 use super::clock::{self, Clock};
 use super::date_order::{DateOrder, Readings};
-use super::{is_among, letter_runs};
+use super::{is_among, letter_runs, months};
 use crate::review::Posted;
 
 /// The years in which a review can have been posted.
@@ -26,25 +24,6 @@ const SECONDS_A_DAY: i64 = 86_400;
 /// A longer value is prose that mentions a date.
 const LONGEST: usize = 120;
 
-/// Each month's names, of which any beginning of three letters or more will do.
-const MONTHS: [&str; 12] = [
-    "january janvier januar enero gennaio janeiro januari jänner ianuarie ocak stycznia styczeń ledna января январь \
-     січня يناير",
-    "february février fevrier februar febrero febbraio fevereiro februari februarie şubat lutego luty února февраля \
-     февраль лютого فبراير",
-    "march mars märz marz mrz marzo março maret maart mrt martie mart marca marzec března марта березня مارس",
-    "april avril abril aprile aprilie nisan kwietnia kwiecień dubna апреля апрель квітня أبريل",
-    "may mai mayo maggio maio mei mayıs maja května мая май травня مايو",
-    "june juin juni junio giugno junho iunie haziran czerwca czerwiec června июня июнь червня يونيو",
-    "july juillet juli julio luglio julho iulie temmuz lipca lipiec července июля июль липня يوليو",
-    "august août aout agosto agustus augustus augusti ağustos sierpnia sierpień srpna августа серпня أغسطس",
-    "september septembre septiembre settembre setembro septembrie eylül września wrzesień září сентября сентябрь \
-     вересня سبتمبر",
-    "october octobre oktober octubre ottobre outubro octombrie ekim października října октября октябрь жовтня أكتوبر",
-    "november novembre noviembre novembro noiembrie kasım listopada listopadu ноября ноябрь листопада نوفمبر",
-    "december décembre decembre dezember diciembre dicembre dezembro desember decembrie aralık grudnia grudzień \
-     prosince декабря декабрь грудня ديسمبر",
-];
 const RELATIVE_WORDS: &str =
     "ago|yesterday|today|hace|há|atrás|vor|fa|hier|geleden|lalu|önce|temu|назад|trước|전|منذ|قبل";
 
@@ -148,27 +127,12 @@ pub fn is_relative(value: &str) -> bool {
     value.len() < 50 && value.split_whitespace().count() <= 5 && is_marked()
 }
 
-pub fn month_named(word: &str) -> Option<i64> {
-    static BEGINNINGS: LazyLock<HashMap<&str, i64>> = LazyLock::new(|| {
-        let mut beginnings = HashMap::default();
-        for (month, names) in (1..).zip(MONTHS) {
-            for name in names.split(' ') {
-                for (at, c) in name.char_indices().skip(2) {
-                    beginnings
-                        .entry(&name[..at + c.len_utf8()])
-                        .or_insert(month);
-                }
-            }
-        }
-        beginnings
-    });
-    BEGINNINGS.get(&*word.to_lowercase()).copied()
-}
-
 pub fn from_parts(year: i64, month: i64, day: Option<i64>) -> Option<Posted> {
     let year = match year {
         0..70 => year + 2000,
         70..100 => year + 1900,
+        // Thailand counts from the Buddha.
+        2533..2643 => year - 543,
         _ => year,
     };
     let first_day = day.unwrap_or(1).try_into().ok()?;
@@ -218,10 +182,7 @@ fn from_words(value: &str) -> Option<Spelled> {
     let (date, clock) = clock::take(value);
     let runs = date.split(|c: char| !c.is_ascii_digit());
     let numbers: Vec<&str> = runs.filter(|run| !run.is_empty()).collect();
-    // The last, since a weekday comes first and may look like a month: "mar., 5 nov."
-    let month = letter_runs(&date)
-        .filter_map(|word| month_named(&word))
-        .last();
+    let month = months::find(&date);
     let number = |run: &str| run.parse::<i64>().ok();
     let on = |year, month: Option<i64>, day| {
         Some(timed(

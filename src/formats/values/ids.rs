@@ -47,7 +47,9 @@ pub fn are_all_rounded(values: &[&str]) -> bool {
 /// What a review's resource path says that it belongs to: `places/7` in `places/7/reviews/3`.
 pub fn owner_in_path(value: &str) -> Option<&str> {
     let (owner, _) = value.split_once("/reviews/")?;
-    is_resource_path(owner).then_some(owner)
+    // Steps come in pairs of a collection and an id.
+    let ends_in_id = owner.split('/').count() % 2 == 0;
+    (ends_in_id && is_resource_path(owner)).then_some(owner)
 }
 
 /// A spreadsheet's or Parquet's number as text. One too long to be exact gets an exponent, so that it is no id.

@@ -21,6 +21,15 @@ const PARTICLES: &str = "van|von|der|den|de|da|di|do|dos|du|la|le|del|al|bin|y|a
 const JOBS: &str = "manager|engineer|developer|analyst|consultant|administrator|director|owner|founder|ceo|cto|\
     employee|intern|associate|assistant|specialist|designer|executive|officer|student|teacher|nurse|senior|lead";
 
+/// Words that pass judgement, and the titles that sites put where the author gave none.
+const OPINIONS: &str = "good|great|nice|fine|ok|okay|best|love|loved|like|perfect|excellent|amazing|awesome|wonderful|\
+    fantastic|super|bad|worst|poor|terrible|awful|horrible|disappointed|disappointing|recommended|recommend|happy|\
+    satisfied|review|untitled|title|stars|gut|toll|schlecht|bien|bon|parfait|excelente|bueno|buena|malo|bom|ótimo|\
+    ottimo|buono|goed|отлично|хорошо|плохо|отзыв|好评|差评|中评|満足|만족|좋아요";
+const OPENINGS_OF_REPLIES: &str = "thank|dear |sorry|hello|hi |merci|bonjour|gracias|estimad|hola|obrigad|olá|grazie|\
+    gentile|dank|geehrte|dziękuj|děkuj|tack |teşekkür|merhaba|terima kasih|cảm ơn|спасибо|здравствуйте|благодарим|感谢|\
+    谢谢|尊敬|您好|ありがとうござい|감사합니다|안녕하세요|ขอบคุณ|شكر";
+
 pub fn is_url(value: &str) -> bool {
     ["http://", "https://", "www.", "/"]
         .iter()
@@ -76,6 +85,37 @@ pub fn is_like_a_person(value: &str) -> bool {
         && !is_unspaced_phrase
         && !is_like_an_id(value)
         && !value.starts_with(|c: char| c.is_ascii_digit() || c == '+')
+}
+
+/// "Great app" or "Love it!", but not the "Great Wall Restaurant".
+pub fn is_like_a_headline(value: &str) -> bool {
+    let words = || value.split_whitespace();
+    let is_name = words().count() > 1
+        && is_like_a_person(value)
+        && !letter_runs(value).all(|word| is_among(OPINIONS, &word) || word.len() <= 4);
+    value.ends_with('!')
+        || (!is_name
+            && words().count() <= 5
+            && letter_runs(value).any(|word| is_among(OPINIONS, &word)))
+}
+
+pub fn opens_like_a_reply(value: &str) -> bool {
+    /// In characters: room for a greeting and a name.
+    const OPENING: usize = 40;
+    let opening: String = value
+        .chars()
+        .take(OPENING)
+        .flat_map(char::to_lowercase)
+        .collect();
+    OPENINGS_OF_REPLIES
+        .split('|')
+        .any(|words| opening.contains(words))
+}
+
+pub fn is_verified_badge(value: &str) -> bool {
+    const BADGES: &str = "verified purchase|verified buyer|verified_buyer|verified owner|certified buyer|achat vérifié|\
+        verifizierter kauf|compra verificada|acquisto verificato";
+    is_among(BADGES, value)
 }
 
 /// A long number, or a long run of letters mixed with digits.
@@ -156,10 +196,15 @@ pub fn whole_number(value: &str) -> Option<f64> {
 
 pub fn yes_or_no(value: &str) -> Option<bool> {
     match value.to_lowercase().as_str() {
+        "buyer" | "confirmed-buyer" | "是" | "да" | "はい" | "예" | "wahr" | "vrai" | "tak" => {
+            Some(true)
+        }
+        "nothing" | "not-yet" | "unconfirmed-buyer" | "否" | "нет" | "いいえ" | "falsch"
+        | "faux" | "nie" => Some(false),
         "true" | "yes" | "y" | "1" | "1.0" | "oui" | "ja" | "sí" | "sim" => Some(true),
         "false" | "no" | "n" | "0" | "0.0" | "non" | "nein" | "não" | "unverified"
         | "not verified" => Some(false),
-        other => other.starts_with("verified").then_some(true),
+        other => (other.starts_with("verified") || is_verified_badge(other)).then_some(true),
     }
 }
 

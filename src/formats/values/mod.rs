@@ -1,16 +1,23 @@
 //! Reads single values, however a site, a scraper or a spreadsheet spelled them.
 
+pub mod byline;
 pub mod clean;
 mod clock;
 pub mod date_order;
 pub mod dates;
 pub mod ids;
 pub mod kinds;
+pub mod months;
 pub mod python;
 pub mod ratings;
 
 /// Whether a value is in a list of words with `|` between them, whatever its case.
 fn is_among(list: &str, value: &str) -> bool {
+    /// In bytes. No list has a longer entry.
+    const LONGEST: usize = 40;
+    if value.is_empty() || value.len() > LONGEST {
+        return false;
+    }
     let value = value.to_lowercase();
     list.split('|').any(|known| known == value)
 }

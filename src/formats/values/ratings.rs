@@ -145,6 +145,18 @@ pub fn says_stars(value: &str) -> bool {
     letter_runs(value).count() <= 8 && (has_star_word || states_scale)
 }
 
+/// Whether the author recommends the item, on a site that asks nothing finer.
+pub fn thumb(value: &str) -> Option<bool> {
+    match value.to_lowercase().as_str() {
+        "recommended" | "recommends" | "thumbs up" | "👍" | "推荐" | "polecam" => Some(true),
+        "not recommended" | "doesn't recommend" | "thumbs down" | "👎" | "不推荐"
+        | "nie polecam" | "-1" | "-1.0" => Some(false),
+        "true" | "yes" | "1" | "1.0" | "positive" => Some(true),
+        "false" | "no" | "0" | "0.0" | "negative" => Some(false),
+        _ => None,
+    }
+}
+
 /// The value of a field such as `bestRating`.
 pub fn stated_scale(value: &str) -> Option<f64> {
     value.parse().ok().filter(|scale| SCALES.contains(scale))

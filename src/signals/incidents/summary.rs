@@ -24,6 +24,7 @@ pub fn describe(incident: &mut Incident, members: &[Member], shared: &[Shared], 
 
     let stars = match incident.side {
         Side::Boost => "five-star",
+        Side::Attack if own.iter().any(|m| m.rating.is_thumb()) => "negative",
         Side::Attack if own.iter().all(|m| m.signals.has(Signal::OneStar)) => "one-star",
         Side::Attack => "one- and two-star",
     };
@@ -64,6 +65,7 @@ fn mean_rating(members: &[Member], until: i32) -> Option<f64> {
         .iter()
         .filter(|m| m.has(Traits::DATED) && m.day <= until);
     let hundredths: Vec<u64> = so_far
+        .filter(|m| !m.rating.is_thumb())
         .filter_map(|m| m.rating.0.checked_sub(1).map(u64::from))
         .collect();
     let mean = hundredths.iter().sum::<u64>() as f64 / hundredths.len() as f64 / 100.0;

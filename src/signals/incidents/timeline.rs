@@ -137,7 +137,7 @@ pub struct Placed {
 /// In order of day.
 pub fn placed(members: &[Member]) -> Vec<Placed> {
     let mut placed: Vec<Placed> = (members.iter().enumerate())
-        .filter(|(_, member)| member.has(Traits::DATED) && member.rating.stars().is_some())
+        .filter(|(_, member)| member.has(Traits::DATED) && member.rating.is_given())
         .map(|(at, member)| Placed {
             day: member.day,
             member: at,
