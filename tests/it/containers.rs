@@ -193,7 +193,7 @@ fn a_database_is_left_as_it_was_and_none_of_its_code_runs() {
     let output = Site::new().ok(&["inspect", path.to_str().unwrap(), "--format", "csv"]);
     assert_eq!(
         output.lines().skip(1).collect::<Vec<_>>(),
-        ["1,Kettle,,,,,,Boils"]
+        ["1,Kettle,,,,,,Boils,,,7,,,,,"]
     );
     assert_eq!(std::fs::read(&path).unwrap(), database);
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);

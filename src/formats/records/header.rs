@@ -97,15 +97,18 @@ fn is_unlike_data(row: &[String], below: &[Vec<String>]) -> bool {
     if cells().all(|(at, cell)| cell.parse().is_ok_and(|number: usize| number <= at)) {
         return true;
     }
-    if !cells().all(|(_, cell)| could_be_name(cell)) {
-        return false;
-    }
     let is_typed_below = |at: usize| {
         let typed = below
             .iter()
             .filter(|row| row.get(at).is_some_and(|cell| is_typed(cell)));
         typed.count() * 2 > below.len()
     };
+    if !cells().all(|(_, cell)| could_be_name(cell)) {
+        // A form's headings are whole sentences, but no review has words for both its date and its rating.
+        let over_typed = cells().filter(|&(at, _)| is_typed_below(at)).count();
+        return over_typed >= 2
+            && !cells().any(|(_, cell)| is_typed(cell) || dates::is_relative(cell));
+    }
     let is_code = |cell: &str| {
         !cell.contains(' ')
             && cell

@@ -109,7 +109,11 @@ fn could_be_text(name: FieldName, value: &Value) -> bool {
         Value::Null => name.has(Text) && !name.has(Plural),
         Value::Array(parts) => !name.has(Plural) && parts.first().is_some_and(Value::is_string),
         Value::Object(versions) => {
-            name.has(Text) && !name.has(Plural) && versions.values().any(Value::is_string)
+            let lists_records = |value: &Value| value.get(0).is_some_and(Value::is_object);
+            name.has(Text)
+                && !name.has(Plural)
+                && versions.values().any(Value::is_string)
+                && !versions.values().any(lists_records)
         }
         _ => false,
     }

@@ -43,9 +43,11 @@ fn is_doubtful(choices: &Choices, role: Role, field: &Field) -> bool {
             !choices.by_role[&role].additions.is_empty() || choices.nameless().any(is_rival)
         }
         Some(Basis::Name) if role == Role::Date => {
-            field.values.len() >= 5
-                && is_time_of_scrape(field)
-                && !field.name.has(Review | Text | Posted)
+            let is_stamp = field.values.len() >= 5 && is_time_of_scrape(field);
+            let is_rival =
+                |other: &Field| other.claim(role).is_some() && other.shows(dates::is_unmistakable);
+            let is_of_unknown_event = field.name.unknown > 0 && choices.free().any(is_rival);
+            (is_stamp || is_of_unknown_event) && !field.name.has(Review | Text | Posted)
         }
         _ => false,
     }
@@ -89,7 +91,9 @@ fn might_hold(choices: &Choices, field: &Field, role: Role) -> bool {
                 && field.mostly(dates::is_unmistakable)
                 && !is_time_of_scrape(field)
         }
-        Role::Rating if is_claimed => name.has(Rating),
+        Role::Rating if is_claimed => {
+            name.has(Rating) && !field.shows(|value| kinds::yes_or_no(value).is_some())
+        }
         Role::Rating => is_unnamed && field.values.len() >= FEWEST_VALUES && holds_stars(field),
         Role::Item if name.has(Url | Origin) && name.is_only(Url | Origin) => {
             field.comes_in_runs() && field.distinct() > 1 && !field.shows(kinds::is_category)

@@ -60,6 +60,11 @@ fn text_fit(field: &Field) -> Option<i32> {
     if field.name.has(Verified) && !field.is_prose() {
         return None;
     }
+    // A description that many records share is their item's.
+    let is_blurb = field.name.has(Blurb) && !field.name.has(Text | Review);
+    if is_blurb && !field.is_empty() && field.distinct() * FEWEST_VALUES <= field.values.len() {
+        return None;
+    }
     let may_be_rating =
         field.name.has(Rating) || (!field.name.has(Text) && field.values.len() >= FEWEST_VALUES);
     let is_rating = |value: &str| {
@@ -180,6 +185,10 @@ fn is_review_id(field: &Field) -> bool {
 }
 
 fn item_fit(field: &Field) -> Option<i32> {
+    // A "place" may be where the author lives.
+    if field.shows(kinds::is_country) {
+        return None;
+    }
     let is_name = field.mostly(|value| kinds::is_label(value) && !kinds::is_resource_path(value));
     // A marketplace's sellers take turns under one product, whereas a shop's own reviews stand together.
     let is_bystander = field.name.has(Seller)

@@ -7,6 +7,9 @@ use super::meaning::Meaning::*;
 use super::name::FieldName;
 use crate::formats::values::{kinds, ratings};
 
+/// Shorter ids only number one file's items or categories.
+const SHORTEST_ID: usize = 6;
+
 /// A seller or a wrapper's key is only a stand-in for the item.
 pub fn is_lacking(choices: &Choices) -> bool {
     choices.is_open(Role::Item)
@@ -21,7 +24,7 @@ pub fn choose(choices: &mut Choices) {
     }
     let id = choices
         .free()
-        .find(|field| is_id_of_something(field) && field.comes_in_runs() && field.distinct() > 1);
+        .find(|field| is_id_of_something(field) && groups_reviews(field));
     choices.fill(Role::ItemId, id.map(|field| field.index), Basis::Guess);
     if let Some(title) = title_of_item(choices) {
         // Nothing in the file tells one business's name from a headline that the scraper filled in.
@@ -34,20 +37,26 @@ pub fn choose(choices: &mut Choices) {
     } else if let Some(name) = name_of_unknown_kind(choices) {
         choices.assign(Role::Item, name.index, Basis::Guess);
     } else if !choices.has_values(Role::ItemId) {
-        let grouped = choices.nameless().find(|field| {
-            choices.is_always_there(field)
-                && could_be_item(field)
-                && field.comes_in_runs()
-                && is_proper_name(field)
-        });
+        // Authors' home towns do not come in runs.
+        let is_branch = |field: &&Field| {
+            field.name.has(Location) && field.name.is_only(Location | Item) && field.distinct() > 1
+        };
+        let grouped = choices
+            .free()
+            .filter(is_branch)
+            .chain(choices.nameless())
+            .find(|field| {
+                choices.is_always_there(field)
+                    && could_be_item(field)
+                    && field.comes_in_runs()
+                    && is_proper_name(field)
+            });
         choices.fill(Role::Item, grouped.map(|field| field.index), Basis::Guess);
     }
 }
 
 /// An id with no telling name is the item's if it changes just when the item does.
 pub fn choose_id(choices: &mut Choices) {
-    /// Shorter ids only number one file's items, and would join them to another file's.
-    const SHORTEST: usize = 6;
     let Some(item) = choices
         .revisable(Role::Item)
         .filter(|item| item.repeats() && item.distinct() > 1)
@@ -58,7 +67,7 @@ pub fn choose_id(choices: &mut Choices) {
         field.name.has(Id)
             && field.name.is_only(Id)
             && !field.name.is_inherited
-            && field.shows(|value| value.len() >= SHORTEST)
+            && field.shows(|value| value.len() >= SHORTEST_ID)
             && choices.are_in_step(item, field)
     });
     choices.fill(Role::ItemId, id.map(|field| field.index), Basis::Values);
@@ -125,6 +134,13 @@ fn is_title_of_item(choices: &Choices, title: &Field) -> bool {
             title.values.len() >= FEWEST_VALUES && (title.comes_in_runs() || is_common)
         }
     }
+}
+
+/// Its values come in runs, or are long ids that come again and again.
+fn groups_reviews(id: &Field) -> bool {
+    let recurs = id.distinct() * FEWEST_VALUES <= id.values.len()
+        && id.shows(|value| value.len() >= SHORTEST_ID);
+    id.distinct() > 1 && (id.comes_in_runs() || recurs)
 }
 
 /// `gmap_id` or `Clothing ID`.

@@ -113,10 +113,11 @@ fn choose_marks(choices: &mut Choices) {
 
 /// Ratings reach the top of their scale and lean towards it, whereas counts lean towards nothing.
 fn could_be_rating(choices: &Choices, field: &Field) -> bool {
-    let numbers = field
-        .values
-        .iter()
-        .map(|value| value.replace(',', ".").parse().ok());
+    let number = |value: &&str| {
+        let is_bare = !value.contains(char::is_alphabetic) || field.name.has(Rating);
+        Some(ratings::parse(value).filter(|_| is_bare)?.value)
+    };
+    let numbers = field.values.iter().map(number);
     let Some(numbers) = numbers.collect::<Option<Vec<f64>>>() else {
         return false;
     };

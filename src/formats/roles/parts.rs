@@ -47,21 +47,27 @@ fn is_part_of_text(choices: &Choices, field: &Field) -> bool {
         && name.is_only(Text | Review | Plural | Liked | Disliked | Aspect | List);
     let is_asked = field.title.ends_with('?') || name.has(Advice);
     let is_verdict = name.has(Rating) && name.is_only(Rating) && !field.shows(ratings::says_stars);
-    // With no names to go by, prose of a like length is more of the same.
-    let is_unnamed_part = name.is_meaningless()
-        && choices.basis(Role::Text) == Some(Basis::Prose)
-        && field.varies()
-        && !field.shows(kinds::is_date_like)
-        && (choices.field(Role::Text))
-            .is_some_and(|text| field.mean_length() * 3 >= text.mean_length() * 2);
     !name.is_inherited
         && name.number.is_none_or(|_| !name.is_path)
-        && (is_qualified || is_asked || is_verdict || is_unnamed_part)
+        && (is_qualified || is_asked || is_verdict || is_unnamed_part(choices, field))
         && field.is_prose()
         && !field.is_like_replies()
         && !choices
             .field(Role::Text)
             .is_some_and(|text| is_copy_of(choices, field, text))
+}
+
+/// Where no name says which field is the text, prose of a like length is more of the same.
+fn is_unnamed_part(choices: &Choices, field: &Field) -> bool {
+    let known_part = match choices.basis(Role::Text) {
+        Some(Basis::Prose) => choices.field(Role::Text),
+        Some(_) => None,
+        None => choices.field(Role::Liked).filter(|liked| !liked.is_empty()),
+    };
+    field.name.is_meaningless()
+        && known_part.is_some_and(|part| field.mean_length() * 3 >= part.mean_length() * 2)
+        && field.varies()
+        && !field.shows(kinds::is_date_like)
 }
 
 /// Whether most of a field's words are in another field of the same record.

@@ -70,8 +70,8 @@ impl Role {
         let needing = |meanings: Meanings| Claim::new(name, meanings);
         match self {
             Self::Label => needing(Label.into()).allowing(Noise),
-            Self::Liked => needing(Liked.into()).allowing(Text | Scale | Item | Original),
-            Self::Disliked => needing(Disliked.into()).allowing(Text | Item | Original),
+            Self::Liked => needing(Liked.into()).allowing(Text | Blurb | Scale | Item | Original),
+            Self::Disliked => needing(Disliked.into()).allowing(Text | Blurb | Item | Original),
             Self::Text => text(name),
             Self::RatingScale => needing(Scale.into())
                 .allowing(Rating | Stars | Value)
@@ -101,8 +101,11 @@ impl Role {
                 .add(Plural, -15),
             Self::Verified => needing(Verified.into()).allowing(OtherEvent | Author),
             Self::AuthorReviews => needing(Count | Number | Plural | Contributions)
-                .allowing(Author | Writer | Posted)
-                .when(name.has(Contributions) || (name.has(Author) && name.has(Review | Posted)))
+                .allowing(Author | Writer | Posted | Text)
+                .when(
+                    name.has(Contributions)
+                        || (name.has(Author) && name.has(Review | Posted | Text)),
+                )
                 .add(Review, 10),
             Self::Recommends => needing(Recommends.into()).allowing(Author | Item | Noise),
         }

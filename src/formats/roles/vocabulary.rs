@@ -68,7 +68,7 @@ pub const WORDS: &[(Meaning, &str)] = {
             "title summary headline heading header tagline subject titre titel título titolo \
              judul überschrift tytuł başlık titlu rubrik otsikko tiêuđề заголовок 标题 標題 \
              タイトル 題名 제목 หัวข้อ عنوان כותרת τίτλος quote naslov nadpis cím overskrift \
-             titulek resumo resumen résumé 헤드라인 見出し 件名 主题",
+             titulek resumo resumen résumé 헤드라인 見出し 件名 主题 ueberschrift",
         ),
         (Original, "original orig untranslated 原文"),
         (
@@ -88,14 +88,15 @@ pub const WORDS: &[(Meaning, &str)] = {
              ocena gwiazdki hodnocení beoordeling cijfer sterren betyg arvosana értékelés sao \
              điểm оценка рейтинг оцінка звезды балл 评分 評分 星级 星 打分 分数 評価 評点 点数 \
              별점 평점 점수 คะแนน تقييم امتیاز דירוג रेटिंग βαθμολογία eval gesamt \
-             gesamtbewertung gesamtnote wertung punkte notation puntaje puntos pontos waardering \
-             vurdering stjerner stjärnor tähdet hvězdy hvězdičky csillag stele звёзд баллы зірки \
-             総合 综合 总体 总分 满意度 満足度 おすすめ度 종합 만족도 ดาว نجوم التقييم",
+             gesamtbewertung gesamtnote wertung notation puntaje waardering vurdering stjerner \
+             stjärnor tähdet hvězdy hvězdičky csillag stele звёзд баллы зірки 総合 综合 总体 总分 \
+             满意度 満足度 おすすめ度 종합 만족도 ดาว نجوم التقييم point satisfaction \
+             satisfacción zufriedenheit gwiazdek",
         ),
         (
             Stars,
             "star étoile sterne estrella estrela stelle bubble bintang yıldız sterren sao звезды \
-             星级 星 별점 stjerner stjärnor звёзд зірки hvězdy hvězdičky ดาว نجوم",
+             星级 星 별점 stjerner stjärnor звёзд зірки hvězdy hvězdičky ดาว نجوم gwiazdek",
         ),
         (Scale, "best max maximum scale range"),
         (
@@ -147,11 +148,11 @@ pub const WORDS: &[(Meaning, &str)] = {
         (
             Created,
             "created create creation gmtcreate erstellt creado criação создания 创建 criado \
-             criada creada créé creato aangemaakt dibuat utworzono создан 作成 생성",
+             criada creada créé creato aangemaakt dibuat utworzono создан 作成 생성 added",
         ),
         (
             Updated,
-            "update updated modified edited added last mtime actualizado actualización atualizado \
+            "update updated modified edited last mtime actualizado actualización atualizado \
              modifié aktualisiert geändert обновлено изменения 更新 修改 追评 수정",
         ),
         (
@@ -165,7 +166,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              esperienza expérience visita visite besuch reise viaje viagem viaggio voyage \
              soggiorno estadia compra achat kauf acquisto bestell commande pedido zakupu verblijf \
              покупки заказа посещения 下单 订单 出行 注文 購入 利用 주문 구매 가입 注册 current \
-             now today pasto reservation reserva",
+             now today pasto reservation reserva read started finished",
         ),
         (Utc, "utc gmt"),
         (Local, "local"),
@@ -189,7 +190,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              kirjoittaja felhasználó szerző utilizator pelanggan pengulas yorumcu ngườiđánhgiá \
              ngườimua покупатель клиент гость рецензент 评价人 评价者 点评人 发布者 發表者 评论员 \
              網友 顾客 客户 游客 レビュアー 購入者 회원 등록자 구매자 리뷰어 고객 글쓴이 ผู้รีวิว \
-             ผู้เขียน ลูกค้า عميل مراجع المقيم buyer diner akun",
+             ผู้เขียน ลูกค้า عميل مراجع المقيم buyer diner akun login ник",
         ),
         (Writer, "author writer by autor autore auteur автор 作者"),
         (
@@ -211,14 +212,14 @@ pub const WORDS: &[(Meaning, &str)] = {
              매장 업체 호텔 숙소 영화 장소 สินค้า โรงแรม ร้าน منتج فندق مطعم מוצר उत्पाद προϊόν \
              object reviewable target vehicle car organization organisation pagename pagetitle \
              cafe resort salon dealer dealership gym museum destination physician dentist \
-             instructor lawyer plugin theme series manga song perfume commerce société livre jeu \
+             instructor lawyer plugin series manga song perfume commerce société livre jeu \
              estabelecimento establecimiento libro livro juego jogo filme curso aplicación \
              aplicativo arbeitgeber betrieb buch spiel arzt bedrijf winkel företag produkten \
              virksomhed yritys tuote termék produs wisata objek destinasi mekan obiekt \
              restauracja заведение место объект книга игра приложение врач клиника 景区 民宿 门店 \
              商户 餐廳 书名 图书 课程 游戏 应用 影片 片名 车型 宿名 作品 書籍 企業 会社 病院 \
              음식점 맛집 카페 병원 도서 기업 회사 앱 สถานที่ كتاب شركة تطبيق barang bank webshop \
-             eatery",
+             eatery addon quán 宿",
         ),
         (
             Seller,
@@ -242,7 +243,8 @@ pub const WORDS: &[(Meaning, &str)] = {
             Name,
             "name firstname givenname nom prénom nombre nome nama naam namn navn nimi név nume \
              nazwa imię název jméno ad adı isim tên display имя название назва 名称 名稱 名字 \
-             姓名 名前 名 이름 명 ชื่อ اسم نام שם नाम όνομα 氏名 お名前 성명 الاسم",
+             姓名 名前 名 이름 명 ชื่อ اسم نام שם नाम όνομα 氏名 お名前 성명 الاسم alias vorname \
+             voornaam",
         ),
         (Slug, "slug handle alias"),
         (
@@ -250,7 +252,11 @@ pub const WORDS: &[(Meaning, &str)] = {
             "id uuid guid uid oid key identifier cid steamid 编号 아이디 번호 identifiant \
              identificador kennung 番号",
         ),
-        (Code, "asin sku gtin ean upc isbn mpn артикул 품번 货号"),
+        (
+            Code,
+            "asin sku gtin ean upc isbn mpn артикул 품번 货号 tcin nmid productcode productnumber \
+             productno itemcode itemnumber itemno hotelcode artikelnummer 商品コード 상품코드",
+        ),
         (
             Url,
             "url link permalink href uri lien enlace ссылка 链接 リンク 링크",

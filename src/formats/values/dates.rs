@@ -180,7 +180,18 @@ fn from_number(number: f64) -> Option<Posted> {
 
 fn from_words(value: &str) -> Option<Spelled> {
     let (date, clock) = clock::take(value);
-    let runs = date.split(|c: char| !c.is_ascii_digit());
+    // The digits of a handle, as in "rover42 wrote a review Aug 2024", are no part of the date.
+    let is_handle = |word: &str| {
+        let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        stem.len() > 2
+            && stem.len() < word.len()
+            && stem
+                .bytes()
+                .all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+            && months::find(stem).is_none()
+    };
+    let words = date.split(' ').filter(|word| !is_handle(word));
+    let runs = words.flat_map(|word| word.split(|c: char| !c.is_ascii_digit()));
     let numbers: Vec<&str> = runs.filter(|run| !run.is_empty()).collect();
     let month = months::find(&date);
     let number = |run: &str| run.parse::<i64>().ok();
@@ -252,6 +263,8 @@ mod tests {
             ("07.03.2024", "2024-03-07"),
             ("24年3月7日", "2024-03-07"),
             ("45358", "2024-03-07"),
+            ("rover42 wrote a review Aug 2024", "2024-08"),
+            ("٧ مارس ٢٠٢٤", "2024-03-07"),
             ("November 2018", "2018-11"),
             ("2 months ago", ""),
             ("14 Eylül, Cmt", ""),

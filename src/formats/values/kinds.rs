@@ -16,6 +16,11 @@ const CATEGORIES: &str = "couple|couples|family|families|solo|friends|business|l
     solo traveller|solo leisure|couple leisure|family leisure|economy|economy class|business class|first class|\
     positive|negative|neutral|male|female|recommended|not recommended|local guide|verified purchase|verified buyer|\
     critical|recent|newest|latest|top|like|share|helpful|more|read more|new|published|approved|pending|active|fake|genuine|truthful|deceptive";
+/// Where most reviews come from.
+const COUNTRIES: &str = "united states|usa|united kingdom|uk|canada|australia|new zealand|ireland|india|germany|france|\
+    spain|italy|netherlands|belgium|switzerland|austria|sweden|norway|denmark|poland|portugal|greece|turkey|brazil|\
+    mexico|japan|china|singapore|malaysia|indonesia|thailand|philippines|hong kong|south africa|united arab emirates|\
+    deutschland|españa|italia|brasil|nederland";
 /// The words of a name that have no capital.
 const PARTICLES: &str = "van|von|der|den|de|da|di|do|dos|du|la|le|del|al|bin|y|and|&";
 const JOBS: &str = "manager|engineer|developer|analyst|consultant|administrator|director|owner|founder|ceo|cto|\
@@ -164,8 +169,13 @@ pub fn is_category(value: &str) -> bool {
     is_code
         || is_among(CATEGORIES, value)
         || is_among(CHANNELS, value)
+        || is_country(value)
         || is_known_site(value)
         || yes_or_no(value).is_some()
+}
+
+pub fn is_country(value: &str) -> bool {
+    is_among(COUNTRIES, value.trim_matches(['(', ')']))
 }
 
 pub fn is_job(value: &str) -> bool {
