@@ -1,8 +1,9 @@
-//! JSON documents that hold a table by column, or as a header and rows, the ways that pandas writes them.
+//! JSON documents that hold a table by column, or as a header and rows, as pandas and Google Sheets write them.
 
 use serde_json::Value;
 
 use crate::formats::ReadError;
+use crate::formats::records::header::named_cells;
 use crate::formats::records::nested::{self, Parent};
 use crate::formats::records::{Grid, Object, cell_text, lists};
 use crate::formats::sink::Sink;
@@ -10,18 +11,10 @@ use crate::formats::sink::Sink;
 /// Emits a file's outermost value.
 pub fn emit_document(document: &Value, sink: &mut Sink) -> Result<(), ReadError> {
     let parent = Parent::default();
-    if let (Some(Value::Array(header)), Some(Value::Array(rows))) =
-        (document.get("columns"), document.get("data"))
-        && header.iter().all(Value::is_string)
-        && rows.iter().all(Value::is_array)
-    {
-        let header: Vec<String> = header
-            .iter()
-            .map(|heading| cell_text(heading).into())
-            .collect();
+    if let Some(Rows { header, rows }) = document.as_object().and_then(Rows::find) {
         let mut grid = Grid::with_header(&header, parent, sink)?;
-        for row in rows.iter().filter_map(Value::as_array) {
-            grid.row(&row.iter().map(cell_text).collect::<Vec<_>>(), sink)?;
+        for row in rows {
+            grid.row(&texts(row), sink)?;
         }
         return grid.finish(sink);
     }
@@ -84,4 +77,44 @@ fn cells<'v>(column: &'v Value, first: &Value) -> Option<Vec<&'v Value>> {
         }
         _ => None,
     }
+}
+
+/// A table whose rows are lists of cells.
+struct Rows<'v> {
+    header: Vec<String>,
+    rows: &'v [Value],
+}
+
+impl<'v> Rows<'v> {
+    /// The header is a member called `columns`, or else the first row.
+    fn find(document: &'v Object) -> Option<Self> {
+        let is_table = |rows: &&Vec<Value>| !rows.is_empty() && rows.iter().all(Value::is_array);
+        let columns = (document.get("columns"))
+            .filter(|header| {
+                header
+                    .as_array()
+                    .is_some_and(|names| names.iter().all(Value::is_string))
+            })
+            .map(texts);
+        // pandas' `index` may be a list of lists too, and comes first.
+        let tables = document.values().rev().filter_map(Value::as_array);
+        tables.filter(is_table).find_map(|rows| match &columns {
+            Some(header) => Some(Self {
+                header: header.clone(),
+                rows,
+            }),
+            None => {
+                let header = texts(&rows[0]);
+                (named_cells(&header) >= 2).then(|| Self {
+                    header,
+                    rows: &rows[1..],
+                })
+            }
+        })
+    }
+}
+
+fn texts(row: &Value) -> Vec<String> {
+    let cells = row.as_array().into_iter().flatten();
+    cells.map(|cell| cell_text(cell).into()).collect()
 }

@@ -280,11 +280,24 @@ fn weigh_elements(values: &[Value], is_named: bool) -> Option<Evidence> {
         if surest < Some(Evidence::Strong) {
             surest = surest.max(weigh_contents(value));
         }
+        if surest.is_none() && wraps_one_review(value) {
+            surest = Some(Evidence::Strong);
+        }
         if surest == Some(Evidence::Strong) {
             break;
         }
     }
     surest
+}
+
+/// `{"type": "moment", "moment": {…}}`, whatever the key.
+fn wraps_one_review(value: &Value) -> bool {
+    let members = value.as_object().into_iter().flat_map(Object::values);
+    let mut inner = members.filter_map(Value::as_object).map(Traits::of);
+    inner
+        .next()
+        .is_some_and(|traits| traits.text && traits.rating)
+        && inner.next().is_none()
 }
 
 /// For the lists inside a value.

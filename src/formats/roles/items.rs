@@ -28,8 +28,8 @@ pub fn choose(choices: &mut Choices) {
     choices.fill(Role::ItemId, id.map(|field| field.index), Basis::Guess);
     if let Some(title) = title_of_item(choices) {
         // Nothing in the file tells one business's name from a headline that the scraper filled in.
-        let is_sure =
-            title.distinct() > 1 || title.name.is_path || choices.has_values(Role::ItemId);
+        let is_confirmed = title.distinct() > 1 || choices.has_values(Role::ItemId);
+        let is_sure = title.name.is_path || (is_confirmed && title.name.unknown == 0);
         let basis = if is_sure { Basis::Values } else { Basis::Guess };
         choices.assign(Role::Item, title.index, basis);
     } else if let Some(slug) = slug_of_item(choices) {

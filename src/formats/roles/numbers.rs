@@ -63,11 +63,13 @@ fn choose_author_reviews(choices: &mut Choices) {
 }
 
 fn choose_rating(choices: &mut Choices) {
-    let says_stars =
-        |value: &str| ratings::says_stars(value) || ratings::parse_words(value).is_some();
+    let is_worded = |value: &str| ratings::parse_words(value).is_some();
     let starred: Vec<&Field> = choices
         .nameless()
-        .filter(|field| field.share(says_stars) >= 0.7)
+        .filter(|field| {
+            field.share(ratings::says_stars) >= 0.5
+                || (field.distinct() > 1 && field.share(is_worded) >= 0.9)
+        })
         .collect();
     if let [only] = starred[..] {
         choices.fill(Role::Rating, Some(only.index), Basis::Values);

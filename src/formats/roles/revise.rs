@@ -2,17 +2,18 @@
 
 use super::Role;
 use super::choices::Choices;
-use super::field::Field;
+use super::field::{FEWEST_VALUES, Field};
 use super::fit::is_time_of_scrape;
 use super::meaning::Meaning::*;
 use crate::formats::Plan;
-use crate::formats::values::{dates, kinds, ratings};
+use crate::formats::values::{dates, ids, kinds, ratings};
 
 pub fn revise(choices: &mut Choices, plan: &Plan) {
-    let contradictions: [(Role, Contradiction); 6] = [
+    let contradictions: [(Role, Contradiction); 7] = [
         (Role::Item, is_name_of_wrapper),
         (Role::Item, is_seller_of_product),
         (Role::Id, is_shared_id),
+        (Role::AuthorId, is_id_of_many_authors),
         (Role::ItemId, is_id_of_something_else),
         (Role::Rating, is_items_average),
         (Role::Date, is_stamp_beside_relative_date),
@@ -44,6 +45,16 @@ fn is_shared_id(choices: &Choices, id: &Field) -> bool {
         .into_iter()
         .find_map(|role| choices.field(role));
     other.is_some_and(|other| choices.determination(id, other) < least)
+}
+
+/// The shop's own `accountId` would make one author of them all.
+fn is_id_of_many_authors(choices: &Choices, id: &Field) -> bool {
+    let is_real = |value: &str| ids::parse(value).is_some();
+    id.values.len() >= FEWEST_VALUES
+        && id.share(is_real) == 1.0
+        && choices
+            .field(Role::Author)
+            .is_some_and(|name| choices.determination(id, name) < 0.3)
 }
 
 /// The bare name of an object whose reviews are of several products: a table's, a shop's or a user's.

@@ -161,11 +161,11 @@ fn rating(name: FieldName) -> Claim {
             Author | Writer | Text | Value | Number | Stars | Posted | Item | Original | Derived,
         )
         .when(!name.has(Item) || name.has(Review | Stars) || !name.is_path)
-        .allowing(Count)
+        .allowing(Count | Blurb)
         .when(!name.has(Number | Count) || (name.has(Stars) && name.number.is_none()))
         .add(Review | Author, 10)
         .add(Stars, 3)
-        .add(Value | Text | Derived, -15)
+        .add(Value | Text | Derived | Blurb, -15)
         .add(Item, -25)
 }
 

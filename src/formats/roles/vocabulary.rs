@@ -18,7 +18,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              評論 正文 本文 コメント 感想 내용 댓글 본문 ความคิดเห็น ข้อความ تعليق نص نظر متن \
              टिप्पणी σχόλιο κείμενο comentário commentaar kommentti komentář komentár comentariu \
              hozzászólás szöveg teksti mensaje mensagem messaggio nachricht 留言 心得 평가내용 \
-             한줄평 เนื้อหา תוכן תגובה",
+             한줄평 เนื้อหา תוכן תגובה toelichting",
         ),
         (Message, "message msg"),
         (
@@ -31,7 +31,8 @@ pub const WORDS: &[(Meaning, &str)] = {
              inceleme đánhgiá отзыв відгук рецензия 评价 評價 点评 短评 影评 レビュー 口コミ \
              クチコミ 리뷰 후기 รีวิว مراجعة ביקורת समीक्षा κριτική avaliacao depoimento \
              valoraciones beoordelingen anmeldelser omdömen recensioner arvostelut atsiliepimas \
-             отзыва мнение 口碑 长评 书评 食評 상품평 구매평 관람평 평가글 評判 مراجعات отзывов",
+             отзыва мнение 口碑 长评 书评 食評 상품평 구매평 관람평 평가글 評判 مراجعات отзывов \
+             critiques",
         ),
         (
             Plural,
@@ -190,7 +191,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              kirjoittaja felhasználó szerző utilizator pelanggan pengulas yorumcu ngườiđánhgiá \
              ngườimua покупатель клиент гость рецензент 评价人 评价者 点评人 发布者 發表者 评论员 \
              網友 顾客 客户 游客 レビュアー 購入者 회원 등록자 구매자 리뷰어 고객 글쓴이 ผู้รีวิว \
-             ผู้เขียน ลูกค้า عميل مراجع المقيم buyer diner akun login ник",
+             ผู้เขียน ลูกค้า عميل مراجع المقيم buyer diner akun login ник покупець",
         ),
         (Writer, "author writer by autor autore auteur автор 作者"),
         (
@@ -244,7 +245,7 @@ pub const WORDS: &[(Meaning, &str)] = {
             "name firstname givenname nom prénom nombre nome nama naam namn navn nimi név nume \
              nazwa imię název jméno ad adı isim tên display имя название назва 名称 名稱 名字 \
              姓名 名前 名 이름 명 ชื่อ اسم نام שם नाम όνομα 氏名 お名前 성명 الاسم alias vorname \
-             voornaam",
+             voornaam nm",
         ),
         (Slug, "slug handle alias"),
         (
@@ -255,7 +256,8 @@ pub const WORDS: &[(Meaning, &str)] = {
         (
             Code,
             "asin sku gtin ean upc isbn mpn артикул 품번 货号 tcin nmid productcode productnumber \
-             productno itemcode itemnumber itemno hotelcode artikelnummer 商品コード 상품코드",
+             productno itemcode itemnumber itemno hotelcode artikelnummer 商品コード 상품코드 \
+             goodsno goodsnumber",
         ),
         (
             Url,
