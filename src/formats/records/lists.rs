@@ -234,6 +234,8 @@ fn weigh(key: &str, value: &Value, owner: &dyn Fn() -> Traits) -> Option<Evidenc
         Key::Reviews if !owner.is_whole_review() => return Some(Evidence::Strong),
         Key::Reviews if !owner.review_id => Evidence::Strong,
         _ if owner.is_whole_review() => return None,
+        // With no review to reply to, a `response` is the service's envelope.
+        Key::Aside if is_envelope(key, value) && !(owner.text || owner.rating) => Evidence::Weak,
         // The comments on a review and the captions of its photos have no ratings.
         Key::Aside => Evidence::Strong,
         _ if owner.text || (owner.rating && owner.author) => Evidence::Strong,
@@ -241,6 +243,10 @@ fn weigh(key: &str, value: &Value, owner: &dyn Fn() -> Traits) -> Option<Evidenc
         _ => Evidence::Weak,
     };
     (content >= least).then_some(content)
+}
+
+fn is_envelope(key: &str, value: &Value) -> bool {
+    value.is_object() && key.eq_ignore_ascii_case("response")
 }
 
 fn weigh_member(key: &str, value: &Value, owner: &dyn Fn() -> Traits) -> Option<Evidence> {

@@ -66,9 +66,23 @@ fn candidate<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'
     if has_substitute || !choices.is_open(role) {
         return None;
     }
-    (choices.free().chain(choices.field(Role::Url)))
-        .filter(|field| !field.is_empty())
-        .find(|field| might_hold(choices, field, role))
+    (choices
+        .free()
+        .chain(choices.field(Role::Url))
+        .chain(title_of_people(choices, role)))
+    .filter(|field| !field.is_empty())
+    .find(|field| might_hold(choices, field, role))
+}
+
+/// Some scrapers call the author's name the review's `title`.
+fn title_of_people<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'a>> {
+    choices.revisable(Role::Title).filter(|title| {
+        role == Role::Author
+            && title.values.len() >= FEWEST_VALUES
+            && title.share(kinds::is_like_a_person) >= 0.9
+            && title.share(kinds::is_like_a_headline) == 0.0
+            && title.tested().any(|value| value.contains(['_', '.']))
+    })
 }
 
 fn might_hold(choices: &Choices, field: &Field, role: Role) -> bool {
@@ -104,7 +118,7 @@ fn might_hold(choices: &Choices, field: &Field, role: Role) -> bool {
                 && could_be_item(field)
                 && (is_claimed || is_proper_name(field))
         }
-        _ if is_claimed => could_be_author(field),
+        _ if is_claimed || (name.has(Title) && name.is_only(Title)) => could_be_author(field),
         _ => is_unnamed && could_be_unnamed_author(choices, field),
     }
 }

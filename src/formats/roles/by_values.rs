@@ -220,6 +220,10 @@ fn prefer_whole_name(choices: &mut Choices) {
 
 fn choose_author(choices: &mut Choices) {
     prefer_whole_name(choices);
+    let masked = choices.free().find(|field| {
+        !field.name.has(Noise | Reply | Seller) && field.varies() && field.shows(kinds::is_masked)
+    });
+    choices.fill(Role::Author, masked.map(|field| field.index), Basis::Values);
     let named = choices
         .free()
         .find(|field| is_name_of_something(field) && could_be_author(field));

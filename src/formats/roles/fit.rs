@@ -172,6 +172,14 @@ fn is_variant(field: &Field) -> bool {
     field.name.has(Code) && field.shows(|value| value.contains([':', '：']))
 }
 
+/// `Color: Red`, but not `Dune: Part Two`.
+fn is_option(value: &str) -> bool {
+    value.split_once([':', '：']).is_some_and(|(key, _)| {
+        let name = FieldName::parse(key);
+        name.has(Noise) && name.unknown == 0
+    })
+}
+
 fn is_review_id(field: &Field) -> bool {
     // An id of something unknown must be new in every record, or it could be an item's.
     let is_distinct = if field.name.unknown > 0 && !field.name.has(Review) {
@@ -181,12 +189,12 @@ fn is_review_id(field: &Field) -> bool {
         let may_repeat = field.name.has(Review) && !field.name.has(Plural);
         may_repeat || field.distinct() * 2 > field.values.len()
     };
-    is_distinct && is_id(field) && !field.is_row_number()
+    is_distinct && is_id(field) && !field.shows(kinds::is_masked) && !field.is_row_number()
 }
 
 fn item_fit(field: &Field) -> Option<i32> {
     // A "place" may be where the author lives.
-    if field.shows(kinds::is_country) {
+    if field.shows(kinds::is_country) || field.shows(is_option) {
         return None;
     }
     let is_name = field.mostly(|value| kinds::is_label(value) && !kinds::is_resource_path(value));

@@ -104,6 +104,14 @@ impl FieldName {
         let (path, leaf) = title.rsplit_once(['.', '/']).unwrap_or(("", title));
         name.is_path = !path.is_empty();
         name.add_words(&words(path));
+        // An envelope names the item among its `search_parameters`.
+        if name.is_inherited
+            && name.has(Meaning::Noise)
+            && Self::parse_leaf(leaf).has(Meaning::Item)
+        {
+            name.meanings -= Meaning::Noise;
+            name.unknown = name.unknown.max(1);
+        }
         let unknown_in_path = name.unknown;
         name.add_words(&words(leaf));
         name.ends_unknown = name.unknown > unknown_in_path;
@@ -120,6 +128,12 @@ impl FieldName {
             }
             name.meanings -= Meaning::Item | Meaning::Seller;
         }
+        name
+    }
+
+    fn parse_leaf(leaf: &str) -> Self {
+        let mut name = Self::default();
+        name.add_words(&words(leaf));
         name
     }
 

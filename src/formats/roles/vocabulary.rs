@@ -69,7 +69,7 @@ pub const WORDS: &[(Meaning, &str)] = {
             "title summary headline heading header tagline subject titre titel título titolo \
              judul überschrift tytuł başlık titlu rubrik otsikko tiêuđề заголовок 标题 標題 \
              タイトル 題名 제목 หัวข้อ عنوان כותרת τίτλος quote naslov nadpis cím overskrift \
-             titulek resumo resumen résumé 헤드라인 見出し 件名 主题 ueberschrift",
+             titulek resumo resumen résumé 헤드라인 見出し 件名 主题 ueberschrift başlığı",
         ),
         (Original, "original orig untranslated 原文"),
         (
@@ -92,7 +92,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              gesamtbewertung gesamtnote wertung notation puntaje waardering vurdering stjerner \
              stjärnor tähdet hvězdy hvězdičky csillag stele звёзд баллы зірки 総合 综合 总体 总分 \
              满意度 満足度 おすすめ度 종합 만족도 ดาว نجوم التقييم point satisfaction \
-             satisfacción zufriedenheit gwiazdek",
+             satisfacción zufriedenheit gwiazdek スコア",
         ),
         (
             Stars,
@@ -191,7 +191,8 @@ pub const WORDS: &[(Meaning, &str)] = {
              kirjoittaja felhasználó szerző utilizator pelanggan pengulas yorumcu ngườiđánhgiá \
              ngườimua покупатель клиент гость рецензент 评价人 评价者 点评人 发布者 發表者 评论员 \
              網友 顾客 客户 游客 レビュアー 購入者 회원 등록자 구매자 리뷰어 고객 글쓴이 ผู้รีวิว \
-             ผู้เขียน ลูกค้า عميل مراجع المقيم buyer diner akun login ник покупець",
+             ผู้เขียน ลูกค้า عميل مراجع المقيم buyer diner akun login ник покупець who sender \
+             pacjent paciente 食家",
         ),
         (Writer, "author writer by autor autore auteur автор 作者"),
         (
@@ -220,14 +221,14 @@ pub const WORDS: &[(Meaning, &str)] = {
              restauracja заведение место объект книга игра приложение врач клиника 景区 民宿 门店 \
              商户 餐廳 书名 图书 课程 游戏 应用 影片 片名 车型 宿名 作品 書籍 企業 会社 病院 \
              음식점 맛집 카페 병원 도서 기업 회사 앱 สถานที่ كتاب شركة تطبيق barang bank webshop \
-             eatery addon quán 宿",
+             eatery addon quán 宿 lekarz gmap",
         ),
         (
             Seller,
             "store shop brand seller vendor merchant branch outlet vendeur vendedor verkäufer \
              händler tienda loja marca marque toko penjual satıcı mağaza магазин продавец бренд \
              店铺 商家 品牌 ショップ 판매자 브랜드 filiale sucursal boutique negozio sklep obchod \
-             mağazası cửahàng филиал 卖家 지점 스토어",
+             mağazası cửahàng филиал 卖家 지점 스토어 marka marke merk",
         ),
         (Location, "location"),
         (Group, "parent group"),

@@ -174,6 +174,11 @@ pub fn is_category(value: &str) -> bool {
         || yes_or_no(value).is_some()
 }
 
+/// `k***n`: how shops hide a buyer's name.
+pub fn is_masked(value: &str) -> bool {
+    value.len() <= 32 && value.contains("**") && value.contains(char::is_alphabetic)
+}
+
 pub fn is_country(value: &str) -> bool {
     is_among(COUNTRIES, value.trim_matches(['(', ')']))
 }
