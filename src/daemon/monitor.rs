@@ -78,8 +78,9 @@ impl Monitor {
 
     pub fn pause(&mut self, why: String) {
         if self.paused_by.as_ref() != Some(&why) {
-            tracing::warn!(why, "paused");
+            // The note first, so that `status` agrees with the log.
             self.note.iter().for_each(|note| note.write(&why));
+            tracing::warn!(why, "paused");
         }
         self.systemd.borrow_mut().status(format!("Paused: {why}"));
         self.alive();

@@ -1,19 +1,21 @@
 //! File system events, which only prompt a scan.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 pub struct Watch {
     inbox: PathBuf,
     wake: Arc<dyn Fn() + Send + Sync>,
-    /// The inode that is watched, and its watcher if the system gave one.
-    current: Option<(u64, Option<RecommendedWatcher>)>,
-    /// A new inbox may get the inode number of the one that was deleted.
-    deleted: Arc<AtomicBool>,
+    watched_inode: Option<u64>,
+    /// `None` also if the system gave none.
+    watcher: Option<RecommendedWatcher>,
+    /// The watched folder was deleted or moved away. A new inbox may get its inode number.
+    has_left: Arc<AtomicBool>,
 }
 
 impl Watch {
@@ -21,8 +23,9 @@ impl Watch {
         Self {
             inbox,
             wake: Arc::new(wake),
-            current: None,
-            deleted: Arc::default(),
+            watched_inode: None,
+            watcher: None,
+            has_left: Arc::default(),
         }
     }
 
@@ -31,25 +34,26 @@ impl Watch {
         let Ok(inode) = self.inbox.metadata().map(|found| found.ino()) else {
             return;
         };
-        if !self.deleted.swap(false, Ordering::Relaxed)
-            && self
-                .current
-                .as_ref()
-                .is_some_and(|current| current.0 == inode)
-        {
+        let has_left = self.has_left.swap(false, Ordering::Relaxed);
+        if !has_left && self.watched_inode == Some(inode) {
             return;
         }
-        let (wake, deleted) = (self.wake.clone(), self.deleted.clone());
-        let inbox = self
-            .inbox
-            .canonicalize()
-            .unwrap_or_else(|_| self.inbox.clone());
-        let root = inbox.clone();
+        let watcher = self.start();
+        if let Err(error) = &watcher {
+            tracing::warn!(%error, "no file system events; scanning on the timer only");
+        }
+        self.watched_inode = Some(inode);
+        self.watcher = watcher.ok();
+    }
+
+    fn start(&self) -> notify::Result<RecommendedWatcher> {
+        let inbox = self.inbox.canonicalize().unwrap_or(self.inbox.clone());
+        let watched = inbox.clone();
+        let wake = self.wake.clone();
+        let has_left = self.has_left.clone();
         let handler = move |event: notify::Result<Event>| {
-            if event.is_ok_and(|event| {
-                matches!(event.kind, EventKind::Remove(_)) && event.paths.contains(&root)
-            }) {
-                deleted.store(true, Ordering::Relaxed);
+            if event.is_ok_and(|event| takes_away(&event, &watched)) {
+                has_left.store(true, Ordering::Relaxed);
             }
             wake();
         };
@@ -57,15 +61,16 @@ impl Watch {
         let config = Config::default()
             .with_follow_symlinks(false)
             .with_event_kinds(EventKindMask::CORE);
-        let watcher = RecommendedWatcher::new(handler, config)
-            .and_then(|mut watcher| {
-                watcher
-                    .watch(&inbox, RecursiveMode::Recursive)
-                    .map(|()| watcher)
-            })
-            .inspect_err(
-                |error| tracing::warn!(%error, "no file system events; scanning on the timer only"),
-            );
-        self.current = Some((inode, watcher.ok()));
+        let mut watcher = RecommendedWatcher::new(handler, config)?;
+        watcher.watch(&inbox, RecursiveMode::Recursive)?;
+        Ok(watcher)
     }
+}
+
+fn takes_away(event: &Event, folder: &Path) -> bool {
+    let is_departure = matches!(
+        event.kind,
+        EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+    );
+    is_departure && event.paths.iter().any(|path| path == folder)
 }
