@@ -1,19 +1,19 @@
 //! Kills, locks, full disks and databases that must not be touched.
 
 use std::fs;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::generate::{Writer, column, csv};
 use crate::learning::teach;
-use crate::site::{Disk, Shell, Site, wait_until};
+use crate::site::{Daemon, Disk, Shell, Site, wait_until, with_enough_work};
 
 fn stocked() -> Site {
     let site = Site::new();
     site.configure("retrain.auto = true\nretrain.max_reviews = 2000\ninbox.archive_after = '0s'");
     teach(&site, &mut Writer::new(1), 200);
-    site.drop("large.csv", csv(2, 30_000));
+    // Past 4 MB, so that it is read in a lane of its own.
+    site.drop("large.csv", csv(2, 12_000));
     (0..30).for_each(|n| site.drop(format!("small/{n}.csv"), csv(2 + n % 20, 50)));
     site
 }
@@ -24,18 +24,13 @@ fn kill_nine_at_any_moment_gives_the_rows_of_an_undisturbed_run() {
     let archived = |site: &Site| {
         !site.inbox("large.csv").exists() && site.inbox("small").read_dir().unwrap().count() == 0
     };
-    let (mut rng, mut kills) = (fastrand::Rng::with_seed(1), 0);
-    // Each life may be a little longer than the last, so that every stage is reached on a machine of any speed.
-    while !archived(&stormy) {
-        let _killed = stormy.spawn(stormy.command(&["run", "--once"]));
-        kills += 1;
-        std::thread::sleep(Duration::from_millis(rng.u64(10..40 * kills)));
+    assert!(stormy.kill_runs_until_one_ends() > 0);
+    for site in [&calm, &stormy] {
+        wait_until("the files are archived", || {
+            site.once();
+            archived(site)
+        });
     }
-    assert!(kills > 3);
-    stormy.once();
-    wait_until("the calm run has archived", || {
-        calm.output(&["run", "--once"]).status.success() && archived(&calm)
-    });
     for sql in [
         "SELECT id, file, record, author, label, text_score, risk, verdict, reason, model FROM results ORDER BY id",
         "SELECT path, state, records, added, repeated, location FROM files ORDER BY path",
@@ -49,36 +44,42 @@ fn kill_nine_at_any_moment_gives_the_rows_of_an_undisturbed_run() {
     assert_eq!(stormy.value("PRAGMA integrity_check"), "ok");
 }
 
+/// As the out-of-memory killer would, if reading a file took too much.
+fn kill_children(daemon: &Daemon) {
+    let tasks = fs::read_dir(format!("/proc/{}/task", daemon.0.id())).unwrap();
+    for task in tasks.flatten() {
+        let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
+        for child in children.split_whitespace() {
+            let _ = kill_process(Pid::from_raw(child.parse().unwrap()).unwrap(), Signal::KILL);
+        }
+    }
+}
+
 #[test]
 fn a_file_that_kills_the_process_fails_instead_of_looping() {
-    let site = Site::new();
-    site.drop("deadly.csv", csv(1, 100_000));
-    let first = site.start();
-    site.wait_for("SELECT state FROM files", "reading");
-    drop(first);
-    // The out-of-memory killer would pick whichever process reads the file.
-    let second = site.start();
-    let tasks = format!("/proc/{}/task", second.0.id());
-    let kill_reader = || {
-        let mut children = fs::read_dir(&tasks)
-            .unwrap()
-            .flatten()
-            .filter_map(|task| fs::read_to_string(task.path().join("children")).ok());
-        children.any(|pid| {
-            pid.trim()
-                .parse()
-                .ok()
-                .and_then(Pid::from_raw)
-                .is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok())
-        })
-    };
-    wait_until("the reader is killed", kill_reader);
-    site.wait_for(
-        "SELECT state, error LIKE '%kills the process%' FROM files",
-        "failed|1",
-    );
-    site.drop("next.csv", csv(2, 2));
-    site.wait_for("SELECT state FROM files WHERE path = 'next.csv'", "done");
+    with_enough_work(30_000, |count| {
+        let site = Site::new();
+        site.drop("deadly.csv", csv(1, count));
+        if site.freeze_while_reading(count / 2).is_none() {
+            return false;
+        }
+        let restarted = site.start();
+        let state = || site.value("SELECT state FROM files");
+        wait_until("the reading has ended", || {
+            kill_children(&restarted);
+            state() != "reading"
+        });
+        if state() == "done" {
+            return false;
+        }
+        assert_eq!(
+            site.value("SELECT state, error LIKE '%kills the process%' FROM files"),
+            "failed|1"
+        );
+        site.drop("next.csv", csv(2, 2));
+        site.wait_for("SELECT state FROM files WHERE path = 'next.csv'", "done");
+        true
+    });
 }
 
 #[test]

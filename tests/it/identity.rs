@@ -1,6 +1,6 @@
 //! Which records are one review, one item and one author.
 
-use std::fs::{self, File};
+use std::fs;
 use std::time::{Duration, SystemTime};
 
 use crate::generate::Writer;
@@ -9,13 +9,6 @@ use crate::site::{Site, repository};
 fn read(site: &Site, name: &str, content: &str) {
     site.drop(name, content);
     site.once();
-}
-
-fn set_age(site: &Site, name: &str, age: Duration) {
-    File::open(site.inbox(name))
-        .unwrap()
-        .set_modified(SystemTime::now() - age)
-        .unwrap();
 }
 
 #[test]
@@ -103,8 +96,8 @@ fn a_bare_id_does_not_merge_unrelated_texts() {
 #[test]
 fn an_edit_keeps_the_earlier_form_in_whichever_order_the_files_come() {
     let forms = [
-        ("old.csv", 200, "5,A fine stay."),
-        ("new.csv", 100, "1,They kept my deposit."),
+        ("old.csv", 100, "5,A fine stay."),
+        ("new.csv", 200, "1,They kept my deposit."),
     ];
     for (column, key) in [
         ("review_id", "a17"),
@@ -112,15 +105,16 @@ fn an_edit_keeps_the_earlier_form_in_whichever_order_the_files_come() {
     ] {
         for order in [[0, 1], [1, 0]] {
             let site = Site::new();
-            for (name, age, form) in order.map(|at| forms[at]) {
+            for (name, written, form) in order.map(|at| forms[at]) {
                 let other = key.replace("17", "18");
-                site.drop(
-                    name,
-                    format!(
-                        "{column},hotel,rating,text\n{key},Inn,{form}\n{other},Inn,4,Quiet rooms.\n"
-                    ),
+                let content = format!(
+                    "{column},hotel,rating,text\n{key},Inn,{form}\n{other},Inn,4,Quiet rooms.\n"
                 );
-                set_age(&site, name, Duration::from_secs(age));
+                site.drop_dated(
+                    name,
+                    content,
+                    SystemTime::UNIX_EPOCH + Duration::from_secs(written),
+                );
                 site.once();
             }
             assert_eq!(

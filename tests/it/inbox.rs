@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use shillwatch::inbox::{OpenError, open_regular};
 
 use crate::generate::{HEADER, Writer, csv};
-use crate::site::{Site, wait_until};
+use crate::site::{Site, wait_until, with_enough_work};
 
 #[test]
 fn a_slow_writer_leaves_no_cut_off_review() {
@@ -144,24 +144,23 @@ fn a_label_corrected_in_its_file_is_corrected_in_the_results() {
 
 #[test]
 fn a_small_file_overtakes_a_huge_one_which_survives_being_removed() {
-    let site = Site::new();
-    site.drop("huge.csv", csv(1, 150_000));
-    let daemon = site.start();
-    site.wait_for("SELECT state, added > 0 FROM files", "reading|1");
-    daemon.signal(rustix::process::Signal::STOP);
-    fs::remove_file(site.inbox("huge.csv")).unwrap();
-    site.drop("small.csv", csv(2, 3));
-    fs::File::open(site.inbox("small.csv"))
-        .unwrap()
-        .set_modified(std::time::UNIX_EPOCH)
-        .unwrap();
-    daemon.signal(rustix::process::Signal::CONT);
-    site.wait_for_reviews(150_003);
-    assert!(site.number("SELECT max(id) FROM results WHERE file = 'small.csv'") < 150_000.0);
-    site.wait_for(
-        "SELECT state, location FROM files WHERE path = 'huge.csv'",
-        "done|gone",
-    );
+    with_enough_work(40_000, |count| {
+        let site = Site::new();
+        site.drop("huge.csv", csv(1, count));
+        let Some(daemon) = site.freeze_while_reading(count / 2) else {
+            return false;
+        };
+        // In this order, so that the small file cannot be given the huge one's inode.
+        site.drop("small.csv", csv(2, 3));
+        fs::remove_file(site.inbox("huge.csv")).unwrap();
+        daemon.thaw();
+        site.wait_for_reviews(count + 3);
+        site.wait_for(
+            "SELECT state, location FROM files WHERE path = 'huge.csv'",
+            "done|gone",
+        );
+        site.number("SELECT max(id) FROM results WHERE file = 'small.csv'") < count as f64
+    });
 }
 
 #[test]
@@ -214,23 +213,27 @@ fn links_and_pipes_are_never_opened() {
 }
 
 #[test]
-fn a_tree_of_twenty_thousand_files_is_read_and_then_left_alone() {
+fn a_tree_of_thousands_of_files_is_read_and_then_left_alone() {
+    // More than a process may usually have open, and many times what is read at once.
+    const FILES: usize = 4000;
     let (site, mut writer) = (Site::new(), Writer::new(1));
     let daemon = site.start();
-    for n in 0..20_000 {
+    let mut bytes = 0;
+    for n in 0..FILES {
+        let content = HEADER.to_owned() + &writer.rows(1, 200);
+        bytes += content.len() as u64;
         fs::create_dir_all(site.path(format!("tree/{}", n % 50))).unwrap();
-        fs::write(
-            site.path(format!("tree/{}/{n}.csv", n % 50)),
-            HEADER.to_owned() + &writer.rows(1, 200),
-        )
-        .unwrap();
+        fs::write(site.path(format!("tree/{}/{n}.csv", n % 50)), content).unwrap();
     }
     fs::rename(site.path("tree"), site.inbox("tree")).unwrap();
-    site.wait_for_reviews(20_000);
+    site.wait_for_reviews(FILES);
     site.once();
-    let before = daemon.bytes_read();
-    assert_eq!(site.once(), "");
-    assert!(daemon.bytes_read() - before < 1 << 20);
+    // For a while yet, a checkpoint in the background may be reading the database's log.
+    wait_until("a scan reads no file", || {
+        let before = daemon.bytes_read();
+        assert_eq!(site.once(), "");
+        daemon.bytes_read() - before < bytes / 10
+    });
 }
 
 #[test]

@@ -1,11 +1,8 @@
 //! Incidents, the concern about items, and the events that say what changed.
 
-use std::fs::File;
-use std::time::{Duration, SystemTime};
-
 use crate::generate::{HEADER, Writer, csv};
 use crate::learning::teach;
-use crate::site::Site;
+use crate::site::{Site, with_enough_work};
 
 /// A review a week for two years, nearly all of five stars.
 fn history() -> Vec<String> {
@@ -28,13 +25,7 @@ fn attack(days: std::ops::Range<u8>) -> String {
 
 /// Each scrape is newer than the last.
 fn scrape(site: &Site, week: u64, rows: &str) -> String {
-    let name = format!("week-{week}.csv");
-    site.drop(&name, HEADER.to_owned() + rows);
-    let written = SystemTime::now() - Duration::from_secs(1000 - week);
-    File::open(site.inbox(name))
-        .unwrap()
-        .set_modified(written)
-        .unwrap();
+    site.drop(format!("week-{week}.csv"), HEADER.to_owned() + rows);
     site.once()
 }
 
@@ -182,18 +173,24 @@ fn a_routine_retrain_that_changes_little_rescores_nothing() {
 
 #[test]
 fn a_model_chosen_during_a_retrain_is_not_undone_by_it() {
-    let (site, mut writer) = (Site::new(), Writer::new(1));
-    site.configure("retrain.auto = true\nretrain.folds = 20");
-    teach(&site, &mut writer, 3000);
-    let _daemon = site.start();
-    site.wait_for_log("retraining");
-    site.ok(&["models", "activate", "1"]);
-    site.wait_for_log("retrained");
-    assert_eq!(
-        site.value("SELECT id FROM models WHERE state = 'active'"),
-        "1"
-    );
-    assert!(site.log().contains("you chose another model"));
+    with_enough_work(1000, |count| {
+        let site = Site::new();
+        site.configure("retrain.auto = true\nretrain.folds = 20");
+        teach(&site, &mut Writer::new(1), count);
+        let _daemon = site.start();
+        site.wait_for_log("retraining");
+        site.ok(&["models", "activate", "1"]);
+        if site.log().contains("retrained") {
+            return false;
+        }
+        site.wait_for_log("retrained");
+        assert_eq!(
+            site.value("SELECT id FROM models WHERE state = 'active'"),
+            "1"
+        );
+        assert!(site.log().contains("you chose another model"));
+        true
+    });
 }
 
 #[test]

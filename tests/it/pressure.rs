@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
 use crate::generate::{Writer, csv};
 use crate::learning::teach;
@@ -60,10 +60,10 @@ fn a_passing_error_of_the_systems_fails_no_file_for_good() {
         current: Some(count),
         maximum: Some(1024),
     };
-    daemon.signal(Signal::STOP);
+    daemon.freeze();
     prlimit(pid, Resource::Nofile, limit(48)).unwrap();
     (2..102).for_each(|n| site.drop(format!("{n}.csv"), csv(n, 1)));
-    daemon.signal(Signal::CONT);
+    daemon.thaw();
     site.wait_for_log("failed");
     prlimit(pid, Resource::Nofile, limit(1024)).unwrap();
     site.wait_for("SELECT state, count(*) FROM files GROUP BY 1", "done|101");
@@ -120,11 +120,14 @@ fn the_log_that_a_long_reader_keeps_growing_shows_in_status() {
     let _daemon = site.start();
     site.once();
     let log_bytes = || site.json(&["status"])[0]["wal_bytes"].as_u64().unwrap();
-    let before = log_bytes();
     let mut reader = Shell::open(&site.database(), true).unwrap();
     reader.run("BEGIN; SELECT count(*) FROM results").unwrap();
+    // The log may start over once, in the room that it has already.
     site.drop("a.csv", csv(1, 3000));
     site.wait_for_reviews(3000);
+    let before = log_bytes();
+    site.drop("b.csv", csv(2, 3000));
+    site.wait_for_reviews(6000);
     assert!(log_bytes() > before + (1 << 20));
 }
 

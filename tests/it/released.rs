@@ -43,11 +43,7 @@ fn an_upgrade_keeps_ids_labels_erasures_files_and_the_model_however_often_it_is_
     let before = KEPT.map(|sql| site.rows(sql));
     let verified = "SELECT DISTINCT weight FROM signals WHERE signal = 'verified'";
     let learnt = site.number(verified);
-    for millis in [5, 10, 20, 30, 45, 60, 90] {
-        let _killed = site.spawn(site.command(&["run", "--once"]));
-        std::thread::sleep(std::time::Duration::from_millis(millis));
-    }
-    site.once();
+    site.kill_runs_until_one_ends();
     assert_eq!(KEPT.map(|sql| site.rows(sql)), before);
     assert!((site.number(verified) - learnt).abs() < 1e-3 && learnt > -0.95);
     assert_eq!(site.value("SELECT count(*) FROM events"), "0");

@@ -1,14 +1,12 @@
 //! A file that changes, or is read under other settings, ends as its final content and costs the user
 //! nothing that they made.
 
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, SystemTime};
 
-use rustix::process::Signal;
-
 use crate::generate::{Writer, csv};
-use crate::site::Site;
+use crate::site::{Site, with_enough_work};
 
 const ROWS: &str = "SELECT item, author, posted, rating, text FROM results ORDER BY author, text";
 
@@ -43,7 +41,9 @@ fn without_settings(site: &Site, args: &[&str]) {
     let mut command = std::process::Command::new(crate::site::BINARY);
     command
         .args(args)
+        .args(["--data", "data"])
         .current_dir(site.root.path())
+        .env_clear()
         .env("SHILLWATCH_RETRAIN__AUTO", "false");
     assert!(command.output().unwrap().status.success());
 }
@@ -125,11 +125,11 @@ fn a_copy_that_is_preallocated_or_restarts_leaves_no_stub() {
             let site = Site::new();
             site.once();
             for percent in [47, 19, 33, 81, 100] {
-                let file = File::create(site.inbox("a.csv")).unwrap();
-                file.set_len(if preallocated { whole.len() as u64 } else { 0 })
-                    .unwrap();
-                file.write_all_at(&whole.as_bytes()[..whole.len() * percent / 100], 0)
-                    .unwrap();
+                site.edit("a.csv", |file| {
+                    file.set_len(0)?;
+                    file.set_len(if preallocated { whole.len() as u64 } else { 0 })?;
+                    file.write_all_at(&whole.as_bytes()[..whole.len() * percent / 100], 0)
+                });
                 site.output(&["run", "--once"]);
             }
             assert!(site.rows(ROWS) == expected, "preallocated: {preallocated}");
@@ -148,12 +148,7 @@ fn an_edit_in_the_middle_of_a_large_file_is_seen_beside_an_append() {
     let mut lines: Vec<String> = before.lines().map(|line| format!("{line}\n")).collect();
     lines[1500] = lines[1500].replacen("The hotel", "Our hotel", 1);
     let after = lines.concat() + &Writer::new(2).rows(1, 1);
-    File::options()
-        .write(true)
-        .open(site.inbox("a.csv"))
-        .unwrap()
-        .write_all_at(after.as_bytes(), 0)
-        .unwrap();
+    site.edit("a.csv", |file| file.write_all_at(after.as_bytes(), 0));
     site.once();
     assert!(site.rows(ROWS) == rows_of(&after));
     assert_eq!(
@@ -163,30 +158,55 @@ fn an_edit_in_the_middle_of_a_large_file_is_seen_beside_an_append() {
     assert_eq!(site.value("SELECT review_id FROM versions"), "1500");
 }
 
-/// The daemon is stopped with most of the file unread, and goes on after the file has changed.
+/// The daemon is frozen with most of `old` unread, and goes on once the file holds `midway`. It ends
+/// as `end`. False if the daemon was frozen too late.
+fn rewrite_while_reading(old: &str, midway: &str, end: &str) -> bool {
+    let site = Site::new();
+    let records = old.lines().count() - 1;
+    let rewrite = |content: &str| {
+        site.edit("a.csv", |file| {
+            file.set_len(0)?;
+            file.write_all_at(content.as_bytes(), 0)
+        });
+    };
+    site.drop("a.csv", old);
+    let Some(daemon) = site.freeze_while_reading(records / 2) else {
+        return false;
+    };
+    rewrite(midway);
+    daemon.thaw();
+    site.output(&["run", "--once"]);
+    rewrite(end);
+    // The second waits for the reading that the first may have found overtaken.
+    site.once();
+    site.once();
+    assert_eq!(
+        site.value("SELECT state, records FROM files"),
+        format!("done|{records}")
+    );
+    let lines: std::collections::HashSet<&str> = old.lines().chain(end.lines()).collect();
+    let stored = site.rows("SELECT item || ',' || author || ',' || posted || ',' || CAST(rating AS INT) || ',' || text FROM results");
+    assert_eq!(
+        stored.iter().find(|row| !lines.contains(row.as_str())),
+        None
+    );
+    true
+}
+
 #[test]
-fn a_file_rewritten_while_it_is_read_ends_with_no_row_missing_or_spliced() {
-    let (old, new) = (csv(1, 40_000), csv(2, 40_000));
-    for (midway, end) in [(&old[..old.len() / 2], &old), (&new[..], &new)] {
-        let site = Site::new();
-        site.drop("a.csv", &old);
-        let daemon = site.start();
-        site.wait_for("SELECT state FROM files", "reading");
-        daemon.signal(Signal::STOP);
-        fs::write(site.inbox("a.csv"), midway).unwrap();
-        daemon.signal(Signal::CONT);
-        site.output(&["run", "--once"]);
-        fs::write(site.inbox("a.csv"), end).unwrap();
-        site.once();
-        site.once();
-        assert_eq!(site.value("SELECT state, records FROM files"), "done|40000");
-        let lines: std::collections::HashSet<&str> = old.lines().chain(end.lines()).collect();
-        let stored = site.rows("SELECT item || ',' || author || ',' || posted || ',' || CAST(rating AS INT) || ',' || text FROM results");
-        assert_eq!(
-            stored.iter().find(|row| !lines.contains(row.as_str())),
-            None
-        );
-    }
+fn a_file_copied_again_while_it_is_read_ends_with_no_row_missing_or_spliced() {
+    with_enough_work(20_000, |count| {
+        let whole = csv(1, count);
+        rewrite_while_reading(&whole, &whole[..whole.len() / 2], &whole)
+    });
+}
+
+#[test]
+fn a_file_overwritten_while_it_is_read_ends_with_no_row_missing_or_spliced() {
+    with_enough_work(20_000, |count| {
+        let new = csv(2, count);
+        rewrite_while_reading(&csv(1, count), &new, &new)
+    });
 }
 
 #[test]
@@ -197,11 +217,11 @@ fn a_file_dated_in_the_future_blocks_no_later_edit() {
         ("a.csv", "Old.", SystemTime::now() + 30 * day),
         ("b.csv", "New.", SystemTime::now() - day),
     ] {
-        site.drop(name, format!("review_id,hotel,text\na17,Inn,{text}\n"));
-        File::open(site.inbox(name))
-            .unwrap()
-            .set_modified(written)
-            .unwrap();
+        site.drop_dated(
+            name,
+            format!("review_id,hotel,text\na17,Inn,{text}\n"),
+            written,
+        );
         site.once();
     }
     assert_eq!(site.value("SELECT text FROM results"), "New.");

@@ -10,7 +10,7 @@ use rustix::process::Signal;
 
 use crate::generate::{Writer, csv};
 use crate::learning::teach;
-use crate::site::{BINARY, NOBODY, Shell, Site, repository, wait_until};
+use crate::site::{BINARY, NOBODY, PATIENCE, Site, repository, wait_until, with_enough_work};
 
 #[test]
 fn the_first_command_shows_verdicts_and_the_sql_to_type() {
@@ -34,9 +34,7 @@ fn the_first_command_shows_verdicts_and_the_sql_to_type() {
 fn systemd_hears_readiness_status_the_watchdog_and_the_stop() {
     let site = Site::new();
     let socket = UnixDatagram::bind(site.path("notify")).unwrap();
-    socket
-        .set_read_timeout(Some(std::time::Duration::from_secs(60)))
-        .unwrap();
+    socket.set_read_timeout(Some(PATIENCE)).unwrap();
     let hear = |wanted: &str| {
         let mut buffer = [0; 512];
         wait_until(wanted, || {
@@ -56,6 +54,7 @@ fn systemd_hears_readiness_status_the_watchdog_and_the_stop() {
         ])
         .current_dir(site.root.path());
     command
+        .env_clear()
         .env("NOTIFY_SOCKET", site.path("notify"))
         .env("WATCHDOG_USEC", "300000");
     let daemon = site.spawn(command);
@@ -88,17 +87,23 @@ fn sighup_takes_good_settings_and_keeps_the_old_ones_if_they_are_bad() {
 
 #[test]
 fn it_stops_in_the_middle_of_training() {
-    let site = Site::new();
-    site.configure("retrain.auto = true\nretrain.folds = 20\nspy.rounds = 100");
-    teach(&site, &mut Writer::new(1), 5000);
-    site.drop("a.csv", csv(2, 10_000));
-    let daemon = site.start();
-    site.wait_for_log("retraining");
-    assert!(daemon.stop().success());
-    assert_eq!(
-        site.value("SELECT count(*) FROM models WHERE kind <> 'built_in'"),
-        "0"
-    );
+    with_enough_work(1000, |count| {
+        let site = Site::new();
+        site.configure("retrain.auto = true\nretrain.folds = 20\nspy.rounds = 100");
+        teach(&site, &mut Writer::new(1), count);
+        site.drop("a.csv", csv(2, 2 * count));
+        let daemon = site.start();
+        site.wait_for_log("retraining");
+        assert!(daemon.stop().success());
+        if site.log().contains("retrained") {
+            return false;
+        }
+        assert_eq!(
+            site.value("SELECT count(*) FROM models WHERE kind <> 'built_in'"),
+            "0"
+        );
+        true
+    });
 }
 
 #[test]
@@ -169,28 +174,29 @@ fn settings_come_from_the_environment_and_unknown_keys_are_named() {
 
 #[test]
 fn a_backup_taken_during_writing_is_consistent() {
-    let (site, copy) = (Site::new(), Site::new());
-    site.drop("a.csv", csv(1, 60_000));
-    let _daemon = site.start();
-    site.wait_for("SELECT added > 0 FROM files", "1");
-    copy.drop("a.csv", csv(1, 60_000));
-    site.ok(&["backup", copy.database().to_str().unwrap()]);
-    assert!(
-        site.fails(&["backup", copy.database().to_str().unwrap()])
-            .contains("never overwrites")
-    );
-    assert_eq!(
-        Shell::open(&copy.database(), true)
-            .unwrap()
-            .run("PRAGMA integrity_check")
-            .unwrap(),
-        ["ok"]
-    );
-    copy.once();
-    assert_eq!(
-        copy.value("SELECT count(*), max(id) FROM results"),
-        "60000|60000"
-    );
+    with_enough_work(20_000, |count| {
+        let (site, copy) = (Site::new(), Site::new());
+        let content = csv(1, count);
+        site.drop("a.csv", &content);
+        copy.drop("a.csv", &content);
+        let daemon = site.start();
+        site.wait_for("SELECT added > 0 FROM files", "1");
+        let target = copy.database();
+        let backup = ["backup", target.to_str().unwrap()];
+        site.ok(&backup);
+        drop(daemon);
+        if copy.value("SELECT state FROM files") != "reading" {
+            return false;
+        }
+        assert!(site.fails(&backup).contains("never overwrites"));
+        assert_eq!(copy.value("PRAGMA integrity_check"), "ok");
+        copy.once();
+        assert_eq!(
+            copy.value("SELECT count(*), max(id) FROM results"),
+            format!("{count}|{count}")
+        );
+        true
+    });
 }
 
 #[test]

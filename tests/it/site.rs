@@ -1,20 +1,28 @@
 //! One throwaway installation, and the ways a user deals with it.
 
 use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant, SystemTime};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row, SqliteConnection};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_shillwatch");
 /// The user and group `nobody`.
 pub const NOBODY: u32 = 65534;
+
+/// How long a test waits for a condition. Only one that is about to fail ever waits so long.
+pub const PATIENCE: Duration = Duration::from_secs(180);
+/// The date of a site's first file, in seconds since 1970: 1 June 2025.
+const FIRST_WRITE: Duration = Duration::from_secs(1_748_736_000);
+const WRITES_APART: Duration = Duration::from_secs(60);
 
 static RUNTIME: LazyLock<tokio::runtime::Runtime> =
     LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
@@ -25,11 +33,20 @@ pub fn repository(path: &str) -> PathBuf {
 
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
+    let deadline = Instant::now() + PATIENCE;
     while !holds() {
         assert!(Instant::now() < deadline, "still waiting until {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// For a test that must act in the middle of the daemon's work. `attempt` is given an amount of
+/// work, and returns false if it came too late. It then gets twice as much, so that no test depends
+/// on the machine's speed or load.
+#[track_caller]
+pub fn with_enough_work(amount: usize, attempt: impl FnMut(usize) -> bool) {
+    let mut amounts = (0..6).map(|doublings| amount << doublings);
+    assert!(amounts.any(attempt), "every attempt came too late");
 }
 
 /// A connection, as from someone's SQL shell.
@@ -42,6 +59,7 @@ impl Shell {
                 SqliteConnectOptions::new()
                     .filename(path)
                     .read_only(read_only)
+                    .busy_timeout(PATIENCE)
                     .connect(),
             )
             .map(Some)
@@ -77,6 +95,8 @@ pub struct Site {
     pub root: tempfile::TempDir,
     binary: PathBuf,
     user: Option<u32>,
+    /// How many files have been written, which gives the next one its date.
+    writes: AtomicU32,
 }
 
 impl Site {
@@ -86,6 +106,7 @@ impl Site {
             root: tempfile::tempdir().unwrap(),
             binary: BINARY.into(),
             user: None,
+            writes: AtomicU32::new(0),
         };
         site.configure("");
         site
@@ -132,21 +153,42 @@ impl Site {
         self.path("data/reviews.db")
     }
 
-    /// Puts a file in the inbox in one step.
+    /// A date later than that of any file so far. The real clock would put two files into the same
+    /// second or not by chance, and that decides which of them counts as the newer scrape.
+    pub fn next_date(&self) -> SystemTime {
+        let writes = self.writes.fetch_add(1, Ordering::Relaxed);
+        SystemTime::UNIX_EPOCH + FIRST_WRITE + WRITES_APART * writes
+    }
+
+    /// Puts a file in the inbox in one step, as the newest there.
     pub fn drop(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
+        self.drop_dated(path, bytes, self.next_date());
+    }
+
+    pub fn drop_dated(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>, date: SystemTime) {
         let path = self.inbox(path);
+        let incoming = self.path("data/incoming");
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(self.path("data/incoming"), bytes).unwrap();
-        fs::rename(self.path("data/incoming"), path).unwrap();
+        let mut file = File::create(&incoming).unwrap();
+        file.write_all(bytes.as_ref()).unwrap();
+        file.set_modified(date).unwrap();
+        fs::rename(incoming, path).unwrap();
+    }
+
+    /// Changes a file of the inbox in place, or makes it. It is then the newest there.
+    pub fn edit(&self, path: &str, change: impl FnOnce(&mut File) -> io::Result<()>) {
+        let mut options = File::options();
+        let options = options.write(true).create(true).truncate(false);
+        let mut file = options.open(self.inbox(path)).unwrap();
+        change(&mut file).unwrap();
+        file.set_modified(self.next_date()).unwrap();
     }
 
     pub fn append(&self, path: &str, text: impl AsRef<[u8]>) {
-        let mut file = File::options()
-            .create(true)
-            .append(true)
-            .open(self.inbox(path))
-            .unwrap();
-        std::io::Write::write_all(&mut file, text.as_ref()).unwrap();
+        self.edit(path, |file| {
+            file.seek(SeekFrom::End(0))?;
+            file.write_all(text.as_ref())
+        });
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
@@ -226,6 +268,40 @@ impl Site {
         daemon
     }
 
+    /// Starts the daemon on the one file in the inbox, and freezes it once it has stored some of
+    /// the reviews. `None` if by then it has stored more than `at_most`.
+    pub fn freeze_while_reading(&self, at_most: usize) -> Option<Daemon> {
+        let daemon = self.start();
+        self.wait_for("SELECT added > 0 FROM files", "1");
+        daemon.freeze();
+        // It may have been frozen with a lock that keeps readers out. That is too late as well.
+        let sql = format!("PRAGMA busy_timeout = 0; SELECT added <= {at_most} FROM files");
+        let answer = Shell::open(&self.database(), true).and_then(|mut shell| shell.run(&sql));
+        answer
+            .is_ok_and(|rows| rows == ["0", "1"])
+            .then_some(daemon)
+    }
+
+    /// Runs `run --once` and kills it, again and again, until one ends by itself. Each may live
+    /// longer than the last, so that every stage is met on a machine of any speed. Returns how many
+    /// were killed.
+    pub fn kill_runs_until_one_ends(&self) -> u32 {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut longest = Duration::from_millis(10);
+        let mut kills = 0;
+        loop {
+            let mut run = self.spawn(self.command(&["run", "--once"]));
+            std::thread::sleep(longest.mul_f64(0.25 + 0.75 * rng.f64()));
+            if let Some(status) = run.0.try_wait().unwrap() {
+                assert!(status.success(), "{}", self.log());
+                return kills;
+            }
+            kills += 1;
+            longest = longest.mul_f64(1.2);
+            assert!(longest < PATIENCE, "no run gets to its end");
+        }
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.path("log")).unwrap()
     }
@@ -279,6 +355,16 @@ pub struct Daemon(pub Child);
 impl Daemon {
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.0), signal).unwrap();
+    }
+
+    /// Returns once all of its threads stand still.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+        waitpid(Some(Pid::from_child(&self.0)), WaitOptions::UNTRACED).unwrap();
+    }
+
+    pub fn thaw(&self) {
+        self.signal(Signal::CONT);
     }
 
     pub fn stop(mut self) -> ExitStatus {
