@@ -68,17 +68,18 @@ impl ActiveModels {
         phrases
     }
 
+    /// As the `events` view calls them.
+    pub fn name(&self) -> String {
+        match self.model {
+            Some(id) => format!("model {id}"),
+            None => "no model".into(),
+        }
+    }
+
     /// Differs whenever a verdict could, also between releases.
     pub fn signature(&self) -> u64 {
-        xxh3_64(
-            format!(
-                "{} {} {:?}",
-                env!("CARGO_PKG_VERSION"),
-                self.stamp,
-                self.figures
-            )
-            .as_bytes(),
-        )
+        let version = env!("CARGO_PKG_VERSION");
+        xxh3_64(format!("{version} {} {:?}", self.stamp, self.figures).as_bytes())
     }
 }
 
@@ -95,7 +96,8 @@ pub async fn register_builtin(store: &mut Store, settings: &Settings) -> Result<
         .active_run()
         .await?
         .is_none_or(|(_, kind, _)| kind == ModelKind::BuiltIn);
-    let (model, held_out) = (builtin(), HeldOut::default());
+    let model = builtin();
+    let held_out = HeldOut::default();
     let run = NewRun {
         state: if in_use {
             RunState::Active
@@ -109,5 +111,6 @@ pub async fn register_builtin(store: &mut Store, settings: &Settings) -> Result<
         calibrated_up_to: 0,
     };
     store.add_run(run).await?;
-    store.commit().await.map(|()| true)
+    store.commit().await?;
+    Ok(true)
 }

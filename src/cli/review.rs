@@ -10,7 +10,7 @@ use console::{Key, Term};
 use super::filter::ReviewChoice;
 use super::output::say;
 use super::{Context, explain, train};
-use crate::daemon::{Reply, Request};
+use crate::daemon::Request;
 use crate::model::Scorer;
 use crate::review::{Label, ReviewId};
 use crate::store::{Store, StoredReview};
@@ -167,10 +167,7 @@ fn read_key() -> Result<Option<char>> {
 async fn retrain(context: &Context, store: &mut Store) -> Result<()> {
     let before = store.flag_counts().await?;
     say!("Retraining. The rulings are stored, so it is safe to stop.");
-    let Reply::Trained(summary) = context.submit(Request::Train).await? else {
-        bail!("the daemon gave an unexpected answer")
-    };
-    train::print(&summary)?;
+    train::retrain(context).await?;
     let after = store.flag_counts().await?;
     say!(
         "Likely fake: {} before the retrain, {} now. Suspicious: {} before, {} now.",

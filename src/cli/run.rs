@@ -69,7 +69,7 @@ pub async fn run(context: &Context, Args { files, once }: Args) -> Result<ExitCo
 }
 
 fn report(reply: Reply) -> Result<ExitCode> {
-    let Reply::Files(files, trained) = reply else {
+    let Reply::Read { files, trained } = reply else {
         anyhow::bail!("the daemon gave an unexpected answer")
     };
     for file in &files {

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::Context;
 use super::output::{self, Format, say};
+use crate::learn::MIN_CLASS;
 use crate::model::{FakeKind, ModelKind};
-use crate::retrain::{LastRun, advice};
+use crate::retrain::LastRun;
 use crate::signals::{Figures, Tally};
 use crate::store::{Cell, Key, Source};
 use crate::text::one_line;
@@ -251,5 +252,24 @@ impl Status {
             say!("erasure       unfinished: old pages are still on disk; `forget` again says why");
         }
         Ok(())
+    }
+}
+
+/// Which labels would teach the model most, and where they go.
+fn advice(tally: &Tally) -> Option<String> {
+    const PLENTY: u64 = 200;
+    let fakes = "known fakes in inbox/fake/";
+    let genuine = "reviews from verified stays in inbox/genuine/";
+    match (tally.fake as u64, tally.genuine as u64) {
+        (fake, _) if fake < MIN_CLASS as u64 => Some(format!(
+            "labels teach far more than unlabelled reviews: put {MIN_CLASS} or more {fakes} ({PLENTY} is better), and {genuine}"
+        )),
+        (_, ..PLENTY) => Some(format!(
+            "{PLENTY} or more {genuine} would make the false alarm rate exact"
+        )),
+        (..PLENTY, _) => Some(format!(
+            "more {fakes} would raise the catch; aim for {PLENTY}"
+        )),
+        _ => None,
     }
 }

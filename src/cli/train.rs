@@ -2,34 +2,30 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::Context;
 use super::output::say;
 use crate::daemon::{Reply, Request};
-use crate::retrain::RunSummary;
+use crate::retrain::{Outcome, RunSummary};
 
 pub async fn run(context: &Context) -> Result<ExitCode> {
-    let Reply::Trained(summary) = context.submit(Request::Train).await? else {
-        anyhow::bail!("the daemon gave an unexpected answer")
-    };
-    print(&summary)?;
-    Ok(ExitCode::from(u8::from(summary.failed)))
+    Ok(match retrain(context).await? {
+        Outcome::Promoted | Outcome::HeldBack => ExitCode::SUCCESS,
+        Outcome::Failed => ExitCode::FAILURE,
+    })
 }
 
-pub fn print(
-    RunSummary {
-        id,
-        promoted,
-        failed,
-        reason,
-    }: &RunSummary,
-) -> Result<()> {
-    let outcome = match (promoted, failed) {
-        (true, _) => "promoted",
-        (_, true) => "failed",
-        _ => "held back",
+/// Waits for a retrain and its rescore, and says how it went.
+pub async fn retrain(context: &Context) -> Result<Outcome> {
+    let Reply::Trained(summary) = context.submit(Request::Train).await? else {
+        bail!("the daemon gave an unexpected answer")
     };
-    say!("model {id} {outcome}: {reason}");
+    print(&summary)?;
+    Ok(summary.outcome)
+}
+
+pub fn print(run: &RunSummary) -> Result<()> {
+    say!("model {} {}: {}", run.id, run.outcome, run.reason);
     Ok(())
 }

@@ -1,4 +1,6 @@
 //! Carries out the requests that change something.
+//!
+//! An outer error is the database's, and pauses the engine. An inner one refuses the request.
 
 use super::monitor::Monitor;
 use super::request::{Answer, Erasure, Reply};
@@ -21,7 +23,8 @@ pub async fn label(
         )));
     }
     ledger.save(store).await?;
-    store.make_durable().await.map(|()| Ok(Reply::Done))
+    store.make_durable().await?;
+    Ok(Ok(Reply::Done))
 }
 
 /// This and [`import`] need no workspace, so that they can replace a model too damaged to load.
@@ -36,10 +39,8 @@ pub async fn activate(store: &mut Store, id: u32) -> Result<Answer> {
         Err(error @ StoreError::Model(..)) => return Ok(Err(error.to_string())),
         Err(error) => return Err(error),
     }
-    store
-        .make_durable()
-        .await
-        .map(|()| Ok(Reply::Activated(id)))
+    store.make_durable().await?;
+    Ok(Ok(Reply::Activated(id)))
 }
 
 pub async fn import(store: &mut Store, bytes: &[u8]) -> Result<Answer> {
@@ -56,10 +57,8 @@ pub async fn import(store: &mut Store, bytes: &[u8]) -> Result<Answer> {
         calibrated_up_to: 0,
     };
     let id = store.add_run(run).await?;
-    store
-        .make_durable()
-        .await
-        .map(|()| Ok(Reply::Activated(id)))
+    store.make_durable().await?;
+    Ok(Ok(Reply::Activated(id)))
 }
 
 /// Where a file lies, as a path under the data folder.
@@ -70,47 +69,48 @@ fn place(source: Source) -> Option<String> {
     }
 }
 
-/// Also returns the files that were published on the way.
-pub async fn forget(
-    store: &mut Store,
-    workspace: &mut Workspace,
-    monitor: &Monitor,
-    selection: &Selection,
-    dry_run: bool,
-) -> Result<(Answer, Vec<FileRow>)> {
-    let refuse = |why| Ok((Err(why), Vec::new()));
-    let Some(reviews) = selection.reviews(store).await? else {
-        let file = selection.file.as_deref().unwrap_or_default();
-        return refuse(format!(
-            "no file {file} was ever read; give its path as the `files` view shows it"
-        ));
-    };
-    let mut erasure = Erasure {
-        reviews: reviews.len(),
-        held_by: Ledger::holders(store, &reviews)
-            .await?
-            .into_iter()
-            .filter_map(place)
-            .collect(),
-        scrubbed: Scrubbed::Wholly,
-    };
-    let mut files = Vec::new();
-    if !dry_run && !reviews.is_empty() {
-        let lacking = store.space_lacking_for_scrub().await?;
-        if lacking > 0 {
-            let megabytes = lacking.div_ceil(1 << 20);
-            return refuse(format!(
-                "rewriting the database needs {megabytes} MB more free space; nothing was erased"
-            ));
+/// What an erasure works on.
+pub struct Forget<'a> {
+    pub store: &'a mut Store,
+    pub workspace: &'a mut Workspace,
+    pub monitor: &'a Monitor,
+    /// Takes the files that its round publishes on the way.
+    pub published: &'a mut Vec<FileRow>,
+}
+
+impl Forget<'_> {
+    pub async fn run(&mut self, selection: &Selection, dry_run: bool) -> Result<Answer> {
+        let Some(reviews) = selection.reviews(self.store).await? else {
+            let file = selection.file.as_deref().unwrap_or_default();
+            return Ok(Err(format!(
+                "no file {file} was ever read; give its path as the `files` view shows it"
+            )));
+        };
+        let holders = Ledger::holders(self.store, &reviews).await?;
+        let mut erasure = Erasure {
+            reviews: reviews.len(),
+            held_by: holders.into_iter().filter_map(place).collect(),
+            scrubbed: Scrubbed::Wholly,
+        };
+        if dry_run {
+            return Ok(Ok(Reply::Forgotten(erasure)));
         }
-        workspace.ledger.erase(store, &reviews).await?;
-        store.ask_for_scrub().await?;
-        files = workspace.settle(store, monitor).await?;
+        if !reviews.is_empty() {
+            let lacking = self.store.space_lacking_for_scrub().await?;
+            if lacking > 0 {
+                let megabytes = lacking.div_ceil(1 << 20);
+                return Ok(Err(format!(
+                    "rewriting the database needs {megabytes} MB more free space; nothing was erased"
+                )));
+            }
+            self.workspace.ledger.erase(self.store, &reviews).await?;
+            self.store.ask_for_scrub().await?;
+            let files = self.workspace.settle(self.store, self.monitor).await?;
+            self.published.extend(files);
+        }
+        // Also when nothing was found: an earlier `forget` may have been cut short.
+        self.monitor.show("Rewriting the database", 0, None);
+        erasure.scrubbed = self.store.scrub().await?;
+        Ok(Ok(Reply::Forgotten(erasure)))
     }
-    // Also when nothing was found: an earlier `forget` may have been cut short.
-    if !dry_run {
-        monitor.show("Rewriting the database", 0, None);
-        erasure.scrubbed = store.scrub().await?;
-    }
-    Ok((Ok(Reply::Forgotten(erasure)), files))
 }

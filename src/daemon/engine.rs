@@ -1,39 +1,30 @@
-//! The writer's loop. Each turn gives every kind of work one bounded step, in a transaction of its
-//! own, so that none of them can starve another.
+//! The writer's loop. Each turn gives every kind of work one step, in a transaction of its own, so
+//! that none of them can starve another. All steps are short but a round and an erasure.
 
 use std::time::{Duration, Instant};
 
 use sd_notify::NotifyState;
 use tokio::sync::mpsc;
 
+use super::chores::{Chores, UPKEEP_APART};
+use super::commands::{self, Forget};
 use super::lock::PauseNote;
-use super::monitor::Monitor;
-use super::request::{Answer, Message, Reply, Request};
+use super::monitor::{Monitor, Progress};
+use super::request::{Message, Reply, Request, Sender};
 use super::scanner::Scanner;
+use super::setup::{Mode, Setup};
 use super::training::Trainer;
-use super::waiters::{Situation, Stage, Waiters};
+use super::waiters::{Situation, Waiters, WaitsFor};
 use super::workspace::Workspace;
-use super::{Progress, Setup, commands};
 use crate::inbox::DataFolder;
-use crate::ingest::Archiver;
 use crate::ledger;
 use crate::retrain::Run;
-use crate::store::{FileRow, Key, Result, Store, StoreError};
+use crate::store::{FileRow, Result, Store, StoreError};
 
+/// While work is paused, it is tried this often.
 const RETRY: Duration = Duration::from_secs(1);
-/// Looking for files to archive, a pending scrub and an overgrown log costs a little, so the daemon
-/// does it this seldom.
-const CHORES_APART: Duration = Duration::from_millis(500);
-const SLOW_CHORES_APART: Duration = Duration::from_secs(5);
-/// An upgrade asks systemd for this much more time at each step.
+/// An upgrade asks systemd for this much more time at each step: ten minutes.
 const UPGRADE_STEP_MICROS: u32 = 600_000_000;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Daemon,
-    /// Does only what its one request needs.
-    Command,
-}
 
 pub struct Engine {
     setup: Setup,
@@ -43,21 +34,19 @@ pub struct Engine {
     monitor: Monitor,
     scanner: Scanner,
     trainer: Trainer,
-    archiver: Archiver,
+    chores: Chores,
     waiters: Waiters,
-    sender: mpsc::UnboundedSender<Message>,
+    sender: Sender,
     messages: mpsc::UnboundedReceiver<Message>,
     /// The settings or the active model have changed since the workspace last loaded them.
     has_stale_models: bool,
-    next_archiving: Instant,
-    next_upkeep: Instant,
 }
 
 impl Engine {
     pub async fn open(
         setup: Setup,
         mode: Mode,
-        sender: mpsc::UnboundedSender<Message>,
+        sender: Sender,
         messages: mpsc::UnboundedReceiver<Message>,
     ) -> Result<Self> {
         let folder = setup.folder();
@@ -66,24 +55,14 @@ impl Engine {
         let monitor = Monitor::new(setup.observer.clone(), note);
         folder.create_file(&folder.database())?;
         let mut store = Store::open_writer(&folder.database()).await?;
-        monitor.notify(NotifyState::ExtendTimeoutUsec(UPGRADE_STEP_MICROS));
-        store.migrate().await?;
-        ledger::upgrade(&mut store, folder.root(), |done, total| {
-            if done == 0 {
-                tracing::warn!("upgrading the database; this may be interrupted and begun again");
-            }
-            monitor.notify(NotifyState::ExtendTimeoutUsec(UPGRADE_STEP_MICROS));
-            monitor.show("Upgrading the database", done.into(), Some(total.into()));
-        })
-        .await?;
+        upgrade(&mut store, &folder, &monitor).await?;
         Ok(Self {
             scanner: Scanner::new(&folder, is_daemon.then(|| sender.clone())),
             trainer: Trainer::new(),
-            archiver: Archiver::default(),
+            chores: Chores::new(),
             waiters: Waiters::default(),
             has_stale_models: false,
-            next_archiving: Instant::now(),
-            next_upkeep: Instant::now(),
+
             setup,
             mode,
             folder,
@@ -128,6 +107,7 @@ impl Engine {
     /// Works from what the database holds, until something fails.
     async fn work(&mut self) -> Result<std::convert::Infallible> {
         if self.monitor.is_paused() {
+            // A cheap test of the lock, before all is loaded again.
             self.store.begin().await?;
             self.store.commit().await?;
         }
@@ -193,9 +173,12 @@ impl Engine {
             worked |= self.apply_requests(workspace).await?;
             worked |= self.read(workspace).await?;
         }
-        if workspace.is_round_due(self.waiters.any(|stage| matches!(stage, Stage::Round(_)))) {
+        let is_round_wanted = self.waiters.any(|wait| matches!(wait, WaitsFor::Round(_)));
+        if workspace.is_round_due(is_round_wanted) {
             let files = workspace.settle(&mut self.store, &self.monitor).await?;
             self.announce_files(&files);
+            self.waiters.round_ended();
+            self.monitor.resume();
             worked = true;
         }
         worked |= self.start_training(workspace)?;
@@ -206,16 +189,15 @@ impl Engine {
             is_training: !self.trainer.is_idle(),
             has_archived,
         };
-        worked |= self.waiters.review(&mut self.store, situation).await?;
+        worked |= self.waiters.advance(&mut self.store, situation).await?;
         Ok(worked || has_archived)
     }
 
     fn announce_files(&mut self, files: &[FileRow]) {
-        files
-            .iter()
-            .for_each(|file| self.monitor.tell(Progress::FileFinished(file)));
-        self.waiters.settled(files);
-        self.monitor.resume();
+        for file in files {
+            self.monitor.tell(Progress::FileFinished(file));
+        }
+        self.waiters.files_published(files);
     }
 
     /// Applies the requests that change which model is active.
@@ -230,7 +212,7 @@ impl Engine {
                 self.trainer.overrule();
                 self.has_stale_models = true;
             }
-            waiter.stage = after(answer, Stage::Rescore);
+            waiter.waits_for = WaitsFor::unless_refused(answer, WaitsFor::Rescore);
         }
         Ok(())
     }
@@ -239,63 +221,57 @@ impl Engine {
     async fn take_in_models(&mut self, workspace: &mut Workspace) -> Result<bool> {
         self.choose_models().await?;
         if let Some(summary) = self.trainer.save(&mut self.store).await? {
-            self.waiters.training_finished(&summary);
+            self.waiters.training_ended(&summary);
             self.has_stale_models = true;
         }
         if !self.has_stale_models {
             return Ok(false);
         }
-        workspace.last_run = self.store.get(Key::LastRun).await?.unwrap_or_default();
-        workspace.ingest.recheck_settings();
         workspace
-            .load_models(&mut self.store, &self.setup.settings)
+            .reload(&mut self.store, &self.setup.settings)
             .await?;
         self.has_stale_models = false;
         Ok(true)
     }
 
-    /// A request keeps its stage until it has worked, so that a pause does not lose it.
+    /// A request stays unapplied until it has worked, so that a pause does not lose it.
     async fn apply_requests(&mut self, workspace: &mut Workspace) -> Result<bool> {
         let mut any = false;
         let mut published = Vec::new();
         for waiter in self.waiters.unapplied() {
-            waiter.stage = match &waiter.request {
-                Request::Label(rulings) => after(
-                    commands::label(&mut self.store, &mut workspace.ledger, rulings).await?,
-                    Stage::Round,
-                ),
+            waiter.waits_for = match &waiter.request {
+                Request::Label(rulings) => {
+                    let answer =
+                        commands::label(&mut self.store, &mut workspace.ledger, rulings).await?;
+                    WaitsFor::unless_refused(answer, WaitsFor::Round)
+                }
                 Request::Rebuild => {
                     published.extend(workspace.rebuild(&mut self.store, &self.monitor).await?);
-                    Stage::Answered(Ok(Reply::Done))
+                    WaitsFor::Nothing(Ok(Reply::Done))
                 }
                 Request::Forget { selection, dry_run } => {
-                    let (answer, files) = commands::forget(
-                        &mut self.store,
+                    let mut forget = Forget {
+                        store: &mut self.store,
                         workspace,
-                        &self.monitor,
-                        selection,
-                        *dry_run,
-                    )
-                    .await?;
-                    published.extend(files);
-                    Stage::Answered(answer)
+                        monitor: &self.monitor,
+                        published: &mut published,
+                    };
+                    WaitsFor::Nothing(forget.run(selection, *dry_run).await?)
                 }
                 _ => continue,
             };
             any = true;
         }
-        published
-            .iter()
-            .for_each(|file| self.monitor.tell(Progress::FileFinished(file)));
+        self.announce_files(&published);
         Ok(any)
     }
 
     fn next_scan(&self, workspace: &Workspace) -> Option<Instant> {
-        if self.waiters.any(|stage| matches!(stage, Stage::Scan)) {
+        if self.waiters.any(|wait| matches!(wait, WaitsFor::Scan)) {
             return Some(Instant::now());
         }
-        let reads_inbox =
-            self.mode == Mode::Daemon || self.waiters.any(|stage| matches!(stage, Stage::Files(_)));
+        let reads_inbox = self.mode == Mode::Daemon
+            || self.waiters.any(|wait| matches!(wait, WaitsFor::Files(_)));
         let interval = self.setup.settings.inbox.scan_interval;
         self.scanner
             .next(workspace.ingest.wants_scan, interval)
@@ -308,7 +284,9 @@ impl Engine {
             .next_scan(workspace)
             .is_some_and(|due| due <= Instant::now())
         {
-            let scan = workspace.scan(&mut self.store, settings, !self.waiters.any_reads_inbox());
+            // A command does not wait for a file that was just written to fall quiet.
+            let is_patient = !self.waiters.requests().any(Request::reads_inbox);
+            let scan = workspace.scan(&mut self.store, settings, is_patient);
             self.scanner.run(&self.folder, scan).await?;
             self.waiters.scanned(workspace.ingest.last_ticket());
         }
@@ -320,16 +298,19 @@ impl Engine {
             .mention(&activity, workspace.ledger.last_review().0.into(), None);
         // A reader that is stuck leaves the watchdog unfed.
         if workspace.read(&mut self.store, settings).await? {
-            self.monitor.alive();
+            self.monitor.feed_watchdog();
         }
-        self.trainer.last_read = Instant::now();
+        self.trainer.note_reading();
         Ok(true)
     }
 
     fn next_training(&mut self, workspace: &Workspace) -> Option<Instant> {
         if !self.trainer.is_idle() || !workspace.is_current() {
             None
-        } else if self.waiters.any(|stage| matches!(stage, Stage::Trainer)) {
+        } else if self
+            .waiters
+            .any(|wait| matches!(wait, WaitsFor::TrainingToStart))
+        {
             Some(Instant::now())
         } else {
             let wait = workspace.retrain_wait(&self.setup.settings);
@@ -346,11 +327,15 @@ impl Engine {
         {
             return Ok(false);
         }
+        let is_asked_for = self
+            .waiters
+            .requests()
+            .any(|request| matches!(request, Request::Train));
         let run = Run {
             current: workspace.models(),
             settings: self.setup.settings.clone(),
             saw: workspace.tally,
-            is_routine: workspace.is_retrain_routine() && !self.waiters.any_wants_training(),
+            is_routine: workspace.is_retrain_routine() && !is_asked_for,
         };
         self.trainer
             .start(run, self.folder.database(), self.sender.clone())?;
@@ -360,49 +345,34 @@ impl Engine {
 
     /// True if files were archived.
     async fn do_chores(&mut self, workspace: &mut Workspace) -> Result<bool> {
-        let is_wanted = self.waiters.any(|stage| matches!(stage, Stage::Tidy));
-        let is_due =
-            |next: Instant| is_wanted || (self.mode == Mode::Daemon && next <= Instant::now());
-        if is_due(self.next_upkeep) && workspace.is_idle() {
-            workspace
-                .commit_and_restore_indexes(&mut self.store)
-                .await?;
-            self.store.scrub().await?;
-            self.store.trim_log().await?;
-            self.next_upkeep = Instant::now() + SLOW_CHORES_APART;
-        }
-        if !is_due(self.next_archiving) || workspace.is_upgrading() {
+        if self.waiters.any(|wait| matches!(wait, WaitsFor::Chores)) {
+            self.chores.make_due();
+        } else if self.mode == Mode::Command {
             return Ok(false);
         }
-        let after = self.setup.settings.inbox.archive_after;
-        let has_archived = self
-            .archiver
-            .step(&mut workspace.ingest, after, &mut self.store)
-            .await?;
-        self.next_archiving = Instant::now()
-            + if has_archived {
-                Duration::ZERO
-            } else {
-                CHORES_APART
-            };
-        Ok(has_archived)
+        let archive_after = self.setup.settings.inbox.archive_after;
+        self.chores
+            .step(&mut self.store, workspace, archive_after)
+            .await
     }
 
+    /// Sleeps until a message comes, or something is due.
     async fn rest(&mut self, workspace: &Workspace) {
         if self.trainer.is_idle() {
             self.monitor.idle(&workspace.tally);
         } else {
             self.monitor.show("Training", 0, None);
         }
-        let longest = self
-            .monitor
-            .heartbeat()
-            .map_or(SLOW_CHORES_APART, |beat| beat.min(SLOW_CHORES_APART));
-        let deadlines = [self.next_scan(workspace), self.next_training(workspace)];
+        let deadlines = [
+            self.next_scan(workspace),
+            self.next_training(workspace),
+            self.monitor.heartbeat().map(|beat| Instant::now() + beat),
+        ];
+        let next_upkeep = Instant::now() + UPKEEP_APART;
         let until = deadlines
             .into_iter()
             .flatten()
-            .fold(Instant::now() + longest, Instant::min);
+            .fold(next_upkeep, Instant::min);
         if let Ok(Some(message)) = tokio::time::timeout_at(until.into(), self.messages.recv()).await
         {
             self.receive(message);
@@ -410,10 +380,16 @@ impl Engine {
     }
 }
 
-/// A refusal is answered at once; a change waits until the verdicts show it.
-fn after(answer: Answer, wait: fn(Reply) -> Stage) -> Stage {
-    match answer {
-        Ok(reply) => wait(reply),
-        refusal => Stage::Answered(refusal),
-    }
+/// Brings a database of an earlier format up to date. systemd is waiting for the start meanwhile.
+async fn upgrade(store: &mut Store, folder: &DataFolder, monitor: &Monitor) -> Result<()> {
+    monitor.notify(NotifyState::ExtendTimeoutUsec(UPGRADE_STEP_MICROS));
+    store.migrate().await?;
+    ledger::upgrade(store, folder.root(), |done, total| {
+        if done == 0 {
+            tracing::warn!("upgrading the database; this may be interrupted and begun again");
+        }
+        monitor.notify(NotifyState::ExtendTimeoutUsec(UPGRADE_STEP_MICROS));
+        monitor.show("Upgrading the database", done.into(), Some(total.into()));
+    })
+    .await
 }

@@ -9,7 +9,8 @@ use crate::inbox::DataFolder;
 
 const DAEMON: &str = ".daemon.lock";
 const WRITER: &str = ".writer.lock";
-const PAUSE: Duration = Duration::from_millis(50);
+/// Between two tries for a lock.
+pub const RETRY: Duration = Duration::from_millis(50);
 
 /// Held until it is dropped, or the process dies.
 pub struct Lock(#[expect(dead_code, reason = "only held")] File);
@@ -32,7 +33,7 @@ impl Lock {
         loop {
             match Self::writer(folder)? {
                 Some(lock) => return Ok(lock),
-                None => tokio::time::sleep(PAUSE).await,
+                None => tokio::time::sleep(RETRY).await,
             }
         }
     }
@@ -43,7 +44,7 @@ impl Lock {
             if let Some(lock) = Self::take(folder, DAEMON)? {
                 return Ok(Some(lock));
             }
-            tokio::time::sleep(PAUSE).await;
+            tokio::time::sleep(RETRY).await;
         }
         Ok(None)
     }

@@ -1,14 +1,30 @@
 //! Tells whoever watches what the engine is doing: the terminal, systemd and `status`.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 use std::time::Duration;
 
 use sd_notify::NotifyState;
 
 use super::lock::PauseNote;
 use super::systemd::Systemd;
-use super::{Observer, Progress};
+use crate::settings::Settings;
 use crate::signals::Tally;
+use crate::store::FileRow;
+
+/// What the engine is doing, for whoever watches.
+pub enum Progress<'a> {
+    Working {
+        activity: &'a str,
+        done: u64,
+        total: Option<u64>,
+    },
+    Idle,
+    FileFinished(&'a FileRow),
+    Reloaded(&'a Settings),
+}
+
+pub type Observer = Arc<dyn Fn(Progress) + Send + Sync>;
 
 pub struct Monitor {
     observer: Observer,
@@ -42,8 +58,8 @@ impl Monitor {
     }
 
     /// Call only after work that got somewhere, or with nothing to do.
-    pub fn alive(&self) {
-        self.systemd.borrow_mut().alive();
+    pub fn feed_watchdog(&self) {
+        self.systemd.borrow_mut().feed_watchdog();
     }
 
     /// Says what is being done, without saying that it gets anywhere.
@@ -57,9 +73,10 @@ impl Monitor {
         self.systemd.borrow_mut().status(activity.into());
     }
 
+    /// The same, for work that does get somewhere.
     pub fn show(&self, activity: &str, done: u64, total: Option<u64>) {
         self.mention(activity, done, total);
-        self.alive();
+        self.feed_watchdog();
     }
 
     pub fn idle(&self, tally: &Tally) {
@@ -69,7 +86,7 @@ impl Monitor {
             tally.reviews, tally.likely_fake
         );
         self.systemd.borrow_mut().status(status);
-        self.alive();
+        self.feed_watchdog();
     }
 
     pub fn is_paused(&self) -> bool {
@@ -83,7 +100,7 @@ impl Monitor {
             tracing::warn!(why, "paused");
         }
         self.systemd.borrow_mut().status(format!("Paused: {why}"));
-        self.alive();
+        self.feed_watchdog();
         self.paused_by = Some(why);
     }
 

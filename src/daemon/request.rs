@@ -1,10 +1,10 @@
 //! What can be asked of the engine, and what it answers.
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::ledger::Selection;
-use crate::retrain::{Finished, RunSummary};
+use crate::retrain::{FinishedRun, RunSummary};
 use crate::review::{Label, ReviewId};
 use crate::store::{FileRow, Scrubbed};
 
@@ -29,6 +29,20 @@ pub enum Request {
     },
 }
 
+impl Request {
+    /// Whether the inbox is scanned and read for it first.
+    pub(super) fn reads_inbox(&self) -> bool {
+        matches!(self, Self::CatchUp | Self::Read(_) | Self::Train)
+    }
+
+    /// `None` if the engine stops before it answers.
+    pub(super) async fn send_to(self, engine: &Sender) -> Option<Answer> {
+        let (reply, replied) = oneshot::channel();
+        engine.send(Message::Request(self, reply)).ok()?;
+        replied.await.ok()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Erasure {
     pub reviews: u64,
@@ -39,8 +53,12 @@ pub struct Erasure {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Reply {
-    /// The files asked for or, for a catch-up, those that were read and those that stand failed.
-    Files(Vec<FileRow>, Option<RunSummary>),
+    Read {
+        /// Those asked for or, for a catch-up, those that were read and those that stand failed.
+        files: Vec<FileRow>,
+        /// The retrain that a catch-up found due.
+        trained: Option<RunSummary>,
+    },
     Trained(RunSummary),
     Activated(u32),
     Forgotten(Erasure),
@@ -50,10 +68,13 @@ pub enum Reply {
 /// A refusal is a message for the user.
 pub type Answer = Result<Reply, String>;
 
+/// The way to reach a running engine.
+pub type Sender = mpsc::UnboundedSender<Message>;
+
 pub enum Message {
     Request(Request, oneshot::Sender<Answer>),
     Reload,
-    Trained(Box<Finished>),
+    Trained(Box<FinishedRun>),
     /// Something happened in the inbox.
     Wake,
 }

@@ -33,8 +33,7 @@ impl Systemd {
         }
     }
 
-    /// Only the engine's own loop calls this, after a step that got somewhere or when it has nothing to do.
-    pub fn alive(&mut self) {
+    pub fn feed_watchdog(&mut self) {
         if self
             .heartbeat
             .is_some_and(|heartbeat| self.fed.elapsed() >= heartbeat / 2)

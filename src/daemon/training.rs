@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use tokio::sync::mpsc;
-
-use super::request::Message;
-use crate::retrain::{Finished, Run, RunSummary, Wait};
+use super::request::{Message, Sender};
+use crate::retrain::{FinishedRun, Outcome, Run, RunSummary, Wait};
 use crate::store::{Result, Store};
 
 /// More files of the same drop may be on their way.
@@ -14,22 +12,20 @@ const QUIET: Duration = Duration::from_secs(3);
 /// An inbox that is never quiet still gets its retrain.
 const MAX_PUT_OFF: Duration = Duration::from_secs(20);
 
-#[derive(Default)]
 enum State {
-    #[default]
     Idle,
     Running {
         /// The user has chosen a model since it began.
         is_overruled: bool,
     },
-    Finished(Box<Finished>),
+    Finished(Box<FinishedRun>),
 }
 
 pub struct Trainer {
     state: State,
     due_since: Option<Instant>,
     /// When a file was last being read.
-    pub last_read: Instant,
+    last_read: Instant,
 }
 
 impl Trainer {
@@ -45,6 +41,11 @@ impl Trainer {
         matches!(self.state, State::Idle)
     }
 
+    /// Puts an automatic run off, as more files may follow.
+    pub fn note_reading(&mut self) {
+        self.last_read = Instant::now();
+    }
+
     /// When the next automatic run should start, if one is wanted.
     pub fn next(&mut self, wait: Wait) -> Option<Instant> {
         self.due_since = (wait == Wait::Due).then(|| self.due_since.unwrap_or_else(Instant::now));
@@ -58,19 +59,15 @@ impl Trainer {
         }
     }
 
-    pub fn start(
-        &mut self,
-        run: Run,
-        database: PathBuf,
-        messages: mpsc::UnboundedSender<Message>,
-    ) -> Result<()> {
+    pub fn start(&mut self, run: Run, database: PathBuf, engine: Sender) -> Result<()> {
         tracing::info!("retraining");
         let runtime = tokio::runtime::Handle::current();
         // A thread of its own, not the runtime's, so that stopping never waits for it.
         std::thread::Builder::new()
             .name("retrain".into())
             .spawn(move || {
-                let _ = messages.send(Message::Trained(Box::new(run.execute(&database, &runtime))));
+                let finished = run.execute(&database, &runtime);
+                let _ = engine.send(Message::Trained(Box::new(finished)));
             })?;
         self.state = State::Running {
             is_overruled: false,
@@ -88,7 +85,7 @@ impl Trainer {
         }
     }
 
-    pub fn finish(&mut self, mut finished: Box<Finished>) {
+    pub fn finish(&mut self, mut finished: Box<FinishedRun>) {
         if matches!(self.state, State::Running { is_overruled: true }) {
             finished.overrule();
         }
@@ -102,7 +99,7 @@ impl Trainer {
         };
         let summary = finished.save(store).await?;
         self.state = State::Idle;
-        let outcome = if summary.promoted {
+        let outcome = if summary.outcome == Outcome::Promoted {
             "promoted"
         } else {
             "not promoted"

@@ -22,8 +22,32 @@ use crate::store::{FileRow, Index, Key, Result, Store};
 const PUBLISH_WITHIN: Duration = Duration::from_secs(3);
 const ROUNDS_APART: u32 = 4;
 
+/// Keeps rounds from taking most of the time while many files are read.
+#[derive(Default)]
+struct RoundPace {
+    /// Since when files have been waiting for a round.
+    waiting_since: Option<Instant>,
+    last_took: Duration,
+}
+
+impl RoundPace {
+    /// The wait begins when this is first asked.
+    fn has_waited_enough(&mut self) -> bool {
+        let waited = self
+            .waiting_since
+            .get_or_insert_with(Instant::now)
+            .elapsed();
+        waited > PUBLISH_WITHIN.max(self.last_took * ROUNDS_APART)
+    }
+
+    fn round_took(&mut self, time: Duration) {
+        self.waiting_since = None;
+        self.last_took = time;
+    }
+}
+
 /// How far the published verdicts are from the models in use.
-enum Currency {
+enum Verdicts {
     Current,
     Rescoring(Rescoring),
     /// Every review has their wording, and the next round publishes it.
@@ -36,15 +60,13 @@ pub struct Workspace {
     indexes: Indexes,
     pub ingest: Ingest,
     models: watch::Sender<Arc<ActiveModels>>,
-    currency: Currency,
+    verdicts: Verdicts,
     /// The reviews of format 1 have yet to get their new verdicts, and nothing else is done till then.
     is_upgrading: bool,
     pub tally: Tally,
     figures: Figures,
-    pub last_run: LastRun,
-    /// Since when files have been waiting for a round.
-    unpublished_since: Option<Instant>,
-    last_round_took: Duration,
+    last_run: LastRun,
+    pace: RoundPace,
 }
 
 async fn active_models(store: &mut Store, settings: &Settings) -> Result<ActiveModels> {
@@ -65,35 +87,38 @@ impl Workspace {
             indexes: Indexes::default(),
             ingest: Ingest::open(store, folder.clone()).await?,
             models: watch::Sender::new(Arc::new(models)),
-            currency: Currency::Current,
+            verdicts: Verdicts::Current,
             is_upgrading: store.get::<bool>(Key::Upgrading).await?.is_some(),
             tally: store.get(Key::Tally).await?.unwrap_or_default(),
             figures: store.get(Key::Figures).await?.unwrap_or_default(),
             last_run: store.get(Key::LastRun).await?.unwrap_or_default(),
-            unpublished_since: None,
-            last_round_took: Duration::ZERO,
+            pace: RoundPace::default(),
         };
-        workspace.compare_models(store).await.map(|()| workspace)
+        workspace.rescore_if_stale(store).await?;
+        Ok(workspace)
     }
 
     pub fn models(&self) -> Arc<ActiveModels> {
         self.models.borrow().clone()
     }
 
-    /// Swaps in the active model and weights. Verdicts follow in later steps.
-    pub async fn load_models(&mut self, store: &mut Store, settings: &Settings) -> Result<()> {
+    /// Takes in new settings, and swaps in the active model and weights. Verdicts follow in later steps.
+    pub async fn reload(&mut self, store: &mut Store, settings: &Settings) -> Result<()> {
+        self.last_run = store.get(Key::LastRun).await?.unwrap_or_default();
+        self.ingest.recheck_settings();
         self.models
             .send_replace(Arc::new(active_models(store, settings).await?));
-        self.compare_models(store).await
+        self.rescore_if_stale(store).await
     }
 
-    async fn compare_models(&mut self, store: &mut Store) -> Result<()> {
+    /// Starts a rescore, unless the verdicts are by these very models.
+    async fn rescore_if_stale(&mut self, store: &mut Store) -> Result<()> {
         if store.get(Key::Scored).await? == Some(self.models().signature()) {
             return Ok(());
         }
-        match &mut self.currency {
-            Currency::Rescoring(rescoring) => rescoring.restart(&self.ledger),
-            currency => *currency = Currency::Rescoring(Rescoring::new(&self.ledger)),
+        match &mut self.verdicts {
+            Verdicts::Rescoring(rescoring) => rescoring.restart(&self.ledger),
+            verdicts => *verdicts = Verdicts::Rescoring(Rescoring::new(&self.ledger)),
         }
         store.unset(Key::Scored).await?;
         store.commit().await
@@ -101,7 +126,7 @@ impl Workspace {
 
     /// Whether every published verdict is by the models in use.
     pub fn is_current(&self) -> bool {
-        matches!(self.currency, Currency::Current)
+        matches!(self.verdicts, Verdicts::Current)
     }
 
     pub fn is_upgrading(&self) -> bool {
@@ -128,7 +153,7 @@ impl Workspace {
         &mut self,
         store: &mut Store,
         settings: &Settings,
-        patient: bool,
+        is_patient: bool,
     ) -> Result<()> {
         let mut target = Target {
             store,
@@ -136,7 +161,7 @@ impl Workspace {
             settings,
             models: &self.models,
         };
-        self.ingest.scan(&mut target, patient).await
+        self.ingest.scan(&mut target, is_patient).await
     }
 
     /// False if nothing came.
@@ -153,34 +178,28 @@ impl Workspace {
     /// False if there was nothing to rescore.
     pub async fn rescore(&mut self, store: &mut Store, monitor: &Monitor) -> Result<bool> {
         let models = self.models();
-        let Currency::Rescoring(rescoring) = &mut self.currency else {
+        let Verdicts::Rescoring(rescoring) = &mut self.verdicts else {
             return Ok(false);
         };
         let (done, total) = rescoring.progress();
         monitor.show("Rescoring", done.into(), Some(total.into()));
         if rescoring.step(store, &mut self.ledger, &models).await? {
-            self.currency = Currency::Rescored;
+            self.verdicts = Verdicts::Rescored;
         }
         Ok(true)
     }
 
     /// With `is_wanted`, someone is waiting for the backlog.
     pub fn is_round_due(&mut self, is_wanted: bool) -> bool {
-        match self.currency {
-            Currency::Rescored => return true,
-            Currency::Rescoring(_) if self.is_upgrading => return false,
+        match self.verdicts {
+            Verdicts::Rescored => return true,
+            Verdicts::Rescoring(_) if self.is_upgrading => return false,
             _ => {}
         }
         if !self.ingest.has_finished_files() {
             return is_wanted || (!self.ingest.is_busy() && self.ledger.backlog.has_ready());
         }
-        let waited = self
-            .unpublished_since
-            .get_or_insert_with(Instant::now)
-            .elapsed();
-        is_wanted
-            || !self.ingest.has_peers_waiting()
-            || waited > PUBLISH_WITHIN.max(self.last_round_took * ROUNDS_APART)
+        self.pace.has_waited_enough() || is_wanted || !self.ingest.has_peers_waiting()
     }
 
     /// Publishes the backlog and commits. Returns the files that have now been read.
@@ -201,13 +220,10 @@ impl Workspace {
     ) -> Result<Vec<FileRow>> {
         let started = Instant::now();
         let models = self.models();
-        let is_rescored = matches!(self.currency, Currency::Rescored);
-        let name = models
-            .model
-            .map_or("no model".into(), |id| format!("model {id}"));
+        let is_rescored = matches!(self.verdicts, Verdicts::Rescored);
         let occasion = Occasion {
             rescrapes: self.ingest.rescrapes(),
-            new_models: is_rescored.then(|| (models.figures.clone(), name)),
+            new_models: is_rescored.then(|| (models.figures.clone(), models.name())),
             is_rebuild,
         };
         let round = Round {
@@ -221,7 +237,7 @@ impl Workspace {
         self.figures = store.get(Key::Figures).await?.unwrap_or_default();
         if is_rescored {
             store.set(Key::Scored, &models.signature()).await?;
-            self.currency = Currency::Current;
+            self.verdicts = Verdicts::Current;
         }
         if std::mem::take(&mut self.is_upgrading) {
             // The user's model is as new as it was.
@@ -231,8 +247,7 @@ impl Workspace {
         }
         let paths = self.ingest.publish(store).await?;
         self.commit_and_restore_indexes(store).await?;
-        self.unpublished_since = None;
-        self.last_round_took = started.elapsed();
+        self.pace.round_took(started.elapsed());
         store.files(&paths).await
     }
 

@@ -22,20 +22,28 @@ pub fn model_changes_little(old: &Scorer, new: &Scorer, documents: &[Document]) 
     if kind(old) != kind(new) || !old.shares().into_iter().zip(new.shares()).all(is_close) {
         return false;
     }
-    let differs = |document: &&Document| {
-        with_analyzer(|analyzer| {
-            analyzer.read(&document.text);
-            let [old, new] = [old, new].map(|scorer| {
-                let loudest = scorer.judge(analyzer, document.provenance).0.loudest();
-                loudest.is_some_and(|(_, evidence)| evidence.alarm == Alarm::Strong)
-            });
-            old != new
-        })
-    };
     let unlabelled = documents
         .par_iter()
         .filter(|document| document.role.label().is_none());
-    (unlabelled.clone().filter(differs).count() as f32) < FEW_ALARMS * unlabelled.count() as f32
+    let turned = unlabelled
+        .clone()
+        .filter(|document| alarm_turns(old, new, document))
+        .count();
+    (turned as f32) < FEW_ALARMS * unlabelled.count() as f32
+}
+
+/// Whether one scorer raises a strong alarm and the other does not.
+fn alarm_turns(old: &Scorer, new: &Scorer, document: &Document) -> bool {
+    with_analyzer(|analyzer| {
+        analyzer.read(&document.text);
+        let mut is_strong = |scorer: &Scorer| {
+            let (opinion, _) = scorer.judge(analyzer, document.provenance);
+            opinion
+                .loudest()
+                .is_some_and(|(_, evidence)| evidence.alarm == Alarm::Strong)
+        };
+        is_strong(old) != is_strong(new)
+    })
 }
 
 pub fn weights_change_little(old: &SignalWeights, new: &SignalWeights) -> bool {

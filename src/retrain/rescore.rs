@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
+use tokio::task::JoinHandle;
 
 use crate::active_models::ActiveModels;
 use crate::ledger::Ledger;
@@ -14,7 +15,9 @@ use crate::store::{Result, Store};
 use crate::text::{Analyzer, MAX_CHARS};
 use crate::work::{contained, with_analyzer};
 
+/// So many texts are fetched at once.
 const BATCH: usize = 2000;
+/// A fraction of a second's work, after which a new file gets its turn.
 const REVIEWS_PER_STEP: u32 = 32_000;
 /// Bounds a step's time and memory when the reviews are long.
 const WORDS_PER_STEP: usize = 4_000_000;
@@ -25,7 +28,15 @@ pub struct Rescoring {
     done: u32,
     /// Later ones come with it.
     last: u32,
+    /// Those that are kept out of rounds until all are done.
     held: RoaringBitmap,
+}
+
+/// A review whose wording is by other models.
+#[derive(Clone, Copy)]
+struct Stale {
+    review: ReviewId,
+    fact: Fact,
 }
 
 struct Reworded {
@@ -65,34 +76,23 @@ impl Rescoring {
         // Each batch is scored while the next is fetched.
         let mut scoring = Vec::new();
         for batch in due.chunks(BATCH) {
-            let reviews: Vec<ReviewId> = batch.iter().map(|&(review, _)| review).collect();
+            let reviews: Vec<ReviewId> = batch.iter().map(|stale| stale.review).collect();
             let texts = store.texts(&reviews, MAX_CHARS).await?;
-            let (batch, models) = (batch.to_vec(), models.clone());
-            let score = move |((review, fact), text): (_, String)| {
-                reword(review, fact, &text, models.stamp, |analyzer, fact| {
-                    models.judge(analyzer, fact)
-                })
-            };
-            scoring.push(tokio::task::spawn_blocking(|| {
-                batch
-                    .into_par_iter()
-                    .zip(texts)
-                    .map(score)
-                    .collect::<Vec<_>>()
-            }));
+            scoring.push(spawn_scoring(batch.to_vec(), texts, models.clone()));
         }
         for scored in scoring {
-            for Reworded {
-                review,
-                fact,
-                phrases,
-            } in scored.await.map_err(std::io::Error::other)?
-            {
-                let old = ledger.facts().get(store, review).await?;
-                ledger.reword(review, &old, fact.wording, fact.models, phrases);
+            for new in scored.await.map_err(std::io::Error::other)? {
+                let old = ledger.facts().get(store, new.review).await?;
+                ledger.reword(
+                    new.review,
+                    &old,
+                    new.fact.wording,
+                    new.fact.models,
+                    new.phrases,
+                );
             }
         }
-        let rescored = due.iter().map(|(review, _)| review.0).collect();
+        let rescored = due.iter().map(|stale| stale.review.0).collect();
         ledger.backlog.hold(&rescored);
         self.held |= rescored;
         ledger.save(store).await?;
@@ -110,7 +110,7 @@ impl Rescoring {
         store: &mut Store,
         ledger: &mut Ledger,
         stamp: u32,
-    ) -> Result<Vec<(ReviewId, Fact)>> {
+    ) -> Result<Vec<Stale>> {
         let reviews = (self.done + 1..=self.last.min(self.done + REVIEWS_PER_STEP)).map(ReviewId);
         ledger.facts().load(store, reviews.clone()).await?;
         let mut due = Vec::new();
@@ -119,7 +119,7 @@ impl Rescoring {
             let fact = ledger.facts().get(store, review).await?;
             self.done = review.0;
             if fact.has(Traits::STORED) && fact.models != stamp {
-                due.push((review, fact));
+                due.push(Stale { review, fact });
                 words += usize::from(fact.words);
             }
             if words >= WORDS_PER_STEP {
@@ -128,6 +128,20 @@ impl Rescoring {
         }
         Ok(due)
     }
+}
+
+fn spawn_scoring(
+    batch: Vec<Stale>,
+    texts: Vec<String>,
+    models: Arc<ActiveModels>,
+) -> JoinHandle<Vec<Reworded>> {
+    tokio::task::spawn_blocking(move || {
+        let judge = |analyzer: &mut Analyzer, fact: &mut Fact| models.judge(analyzer, fact);
+        let batch = batch.into_par_iter().zip(texts);
+        batch
+            .map(|(stale, text)| reword(stale.review, stale.fact, &text, models.stamp, judge))
+            .collect()
+    })
 }
 
 /// A text that meets a bug in a model is left unscored, as trying again would only meet it again.

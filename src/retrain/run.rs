@@ -1,23 +1,21 @@
-//! One training run, from a sample to a row in `models`.
+//! One training run, from a sample to a new model and new signal weights.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use strum::VariantArray;
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-use super::sample::Chosen;
-use super::{LastRun, Sample, gain};
+use super::finished::{FinishedRun, Outcome};
+use super::gain;
+use super::sample::Sample;
+use super::weights::{self, Example};
 use crate::active_models::ActiveModels;
-use crate::learn::signal_weights::{self, Labelled};
-use crate::learn::{self, Decision, Document, MIN_CLASS, Retrained, Role};
-use crate::model::{FakeKind, HeldOut, Model, Scorer, builtin};
-use crate::review::Label;
+use crate::learn::{self, Document};
+use crate::model::{Model, Scorer, builtin};
 use crate::settings::Settings;
-use crate::signals::{Field, Member, Part, SignalWeights, Tally, Traits, ratio, words_log_odds};
-use crate::store::{Key, NewRun, Result, RunState, Store, Weighed};
-use crate::work::{contained, with_analyzer};
+use crate::signals::Tally;
+use crate::store::{Result, Store};
+use crate::work::contained;
 
 /// Reading and scoring go first.
 const NICENESS: i32 = 10;
@@ -26,221 +24,105 @@ const NICENESS: i32 = 10;
 pub struct Run {
     pub current: Arc<ActiveModels>,
     pub settings: Settings,
+    /// The counts of reviews and labels when it began.
     pub saw: Tally,
     /// No one asked for it, and only unlabelled reviews made it due.
     pub is_routine: bool,
 }
 
+/// What a run reads from the database.
 struct Material {
     sample: Sample,
+    /// One for each chosen review.
     documents: Vec<Document>,
-    /// The chosen reviews that have a folder's label, by position, with their signals.
-    weighed: Vec<(usize, Weighed)>,
-}
-
-pub struct Finished {
-    state: RunState,
-    reason: String,
-    model: Option<(Arc<Model>, HeldOut)>,
-    weights: Option<SignalWeights>,
-    saw: Tally,
-    calibrated_up_to: u32,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RunSummary {
-    pub id: u32,
-    pub promoted: bool,
-    pub failed: bool,
-    pub reason: String,
+    examples: Vec<Example>,
 }
 
 impl Run {
     /// Blocks, and takes seconds of every core.
-    pub fn execute(&self, database: &Path, runtime: &tokio::runtime::Handle) -> Finished {
-        let lower_priority =
-            |_| _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
-        let attempt = || {
-            let material = runtime
-                .block_on(self.gather(database))
-                .map_err(|error| error.to_string())?;
-            let pool = rayon::ThreadPoolBuilder::new().thread_name(|_| "trainer".into());
-            let pool = pool
-                .start_handler(lower_priority)
-                .build()
-                .map_err(|error| error.to_string())?;
+    pub fn execute(&self, database: &Path, runtime: &tokio::runtime::Handle) -> FinishedRun {
+        let attempt = contained(|| {
+            let material = runtime.block_on(self.gather(database));
+            let material = material.map_err(|error| error.to_string())?;
+            let pool = low_priority_pool().map_err(|error| error.to_string())?;
             Ok(pool.install(|| self.learn(&material)))
-        };
-        contained(attempt)
+        });
+        attempt
             .flatten()
-            .unwrap_or_else(|reason| Finished {
-                state: RunState::Failed,
-                reason,
-                model: None,
-                weights: None,
-                saw: self.saw,
-                calibrated_up_to: 0,
-            })
+            .unwrap_or_else(|reason| FinishedRun::failed(reason, self.saw))
     }
 
     async fn gather(&self, database: &Path) -> Result<Material> {
         let store = &mut Store::open_reader(database).await?;
         store.snapshot().await?;
         let sample = Sample::draw(store, self.settings.retrain.max_reviews).await?;
-        // Rulings are on the reviews that signals pointed to, and would only confirm those signals.
-        let is_known = |&at: &usize| matches!(sample.chosen[at].role, Role::Known(_));
-        let known: Vec<usize> = (0..sample.chosen.len()).filter(is_known).collect();
-        let reviews: Vec<_> = known.iter().map(|&at| sample.chosen[at].review).collect();
         Ok(Material {
             documents: sample.documents(store).await?,
-            weighed: known
-                .into_iter()
-                .zip(store.weighed(&reviews).await?)
-                .collect(),
+            examples: weights::examples(store, &sample).await?,
             sample,
         })
     }
 
-    fn learn(&self, material: &Material) -> Finished {
-        let builtin = builtin().filter(|_| self.settings.model.builtin);
-        let (options, verdict) = (self.settings.learning(), self.settings.verdict);
-        let outcome = learn::retrain(
-            &material.documents,
+    fn learn(&self, material: &Material) -> FinishedRun {
+        let mut run = self.learn_model(&material.documents);
+        run.calibrated_up_to = material.sample.last_review.0;
+        let promoted = self.promoted_scorer(&mut run, &material.documents);
+        let scorer = promoted.as_ref().unwrap_or(&self.current.scorer);
+        let old = &self.current.figures.weights;
+        let learnt = weights::learn(&material.examples, &material.documents, scorer, old);
+        if let Some((new, why)) = learnt
+            && !(self.is_routine && gain::weights_change_little(old, &new))
+        {
+            run.reason = format!("{}; {why}", run.reason);
+            run.weights = Some(new);
+        }
+        run
+    }
+
+    fn builtin(&self) -> Option<Arc<Model>> {
+        builtin().filter(|_| self.settings.model.builtin)
+    }
+
+    fn learn_model(&self, documents: &[Document]) -> FinishedRun {
+        let retrained = learn::retrain(
+            documents,
             &self.current.scorer,
-            builtin.clone(),
-            &options,
-            verdict,
+            self.builtin(),
+            &self.settings.learning(),
+            self.settings.verdict,
         );
-        let (mut state, mut reason, mut model) = match outcome {
-            Ok(Retrained {
-                decision,
-                reason,
-                model,
-            }) => match decision {
-                Decision::Promote => (RunState::Active, reason, model),
-                Decision::HoldBack => (RunState::HeldBack, reason, model),
-            },
-            Err(error) => (RunState::Failed, error.to_string(), None),
-        };
-        let mut promoted = model
-            .clone()
-            .filter(|_| state == RunState::Active)
-            .map(|model| Scorer::new(Some(model), builtin, verdict));
-        let current = &self.current;
-        let changes_little = |new: &mut Scorer| {
-            gain::model_changes_little(&current.scorer, new, &material.documents)
-        };
-        if self.is_routine && promoted.take_if(changes_little).is_some() {
-            state = RunState::HeldBack;
-            reason = "it is so like the model in use that rescoring is not worth it".into();
-            model = None;
-        }
-        let learnt = self.signal_weights(material, promoted.as_ref().unwrap_or(&current.scorer));
-        let learnt = learnt.filter(|(new, _)| {
-            !self.is_routine || !gain::weights_change_little(&current.figures.weights, new)
-        });
-        if let Some((_, why)) = &learnt {
-            reason = format!("{reason}; {why}");
-        }
-        Finished {
-            state,
-            reason,
-            model,
-            weights: learnt.map(|(weights, _)| weights),
-            saw: self.saw,
-            calibrated_up_to: material.sample.last_review.0,
+        match retrained {
+            Ok(retrained) => FinishedRun::of(retrained, self.saw),
+            Err(error) => FinishedRun::failed(error.to_string(), self.saw),
         }
     }
 
-    fn signal_weights(
-        &self,
-        material: &Material,
-        scorer: &Scorer,
-    ) -> Option<(SignalWeights, String)> {
-        let has_signals = |(_, weighed): &&(usize, Weighed)| weighed.signals.0 != 0;
-        if material.weighed.iter().filter(has_signals).count() < MIN_CLASS {
+    /// The scorer of the run's model, if that is promoted. A routine run whose model changes little
+    /// is held back here, since promoting it would rewrite every verdict.
+    fn promoted_scorer(&self, run: &mut FinishedRun, documents: &[Document]) -> Option<Scorer> {
+        if run.outcome != Outcome::Promoted {
             return None;
         }
-        let labelled = |&(at, weighed): &(usize, Weighed)| {
-            let chosen = &material.sample.chosen[at];
-            let member = Member::of(chosen.review, &chosen.fact, Part::Whole);
-            Labelled {
-                fake: chosen.role.label() == Some(Label::Fake),
-                signals: weighed.signals,
-                graded: weighed.graded,
-                fields: std::array::from_fn(|field| member.has_field(Field::VARIANTS[field])),
-                words: words_evidence(scorer, chosen, &material.documents[at].text),
-                group: group(chosen, &weighed),
-            }
-        };
-        let labelled: Vec<Labelled> = material.weighed.par_iter().map(labelled).collect();
-        signal_weights::learn(&labelled, &self.current.figures.weights)
-    }
-}
-
-/// What the words would add to the log-odds at an item that has the site's shares.
-fn words_evidence(scorer: &Scorer, chosen: &Chosen, text: &str) -> f32 {
-    let (opinion, _) = with_analyzer(|analyzer| {
-        analyzer.read(text);
-        scorer.judge(analyzer, chosen.fact.provenance())
-    });
-    let is_lodging = opinion.about_lodging || chosen.fact.has(Traits::LODGING_NAME);
-    let kinds = FakeKind::ALL
-        .into_iter()
-        .filter(|&kind| kind != FakeKind::Paid || is_lodging);
-    let odds = kinds.filter_map(|kind| {
-        let share = scorer.shares()[kind as usize];
-        Some(share / (1.0 - share) * ratio(kind, opinion.evidence[kind as usize]?.log_ratio))
-    });
-    words_log_odds(odds.sum())
-}
-
-/// The members of a campaign, of an incident, and an author's reviews, each share their signals, so
-/// none of them may be split between the folds.
-fn group(chosen: &Chosen, weighed: &Weighed) -> u64 {
-    let author = Some(chosen.fact.author).filter(|_| chosen.fact.has(Traits::DISTINCTIVE));
-    let shared = weighed.campaign.or(weighed.incident).map(u64::from);
-    shared.or(author).unwrap_or(chosen.review.0.into())
-}
-
-impl Finished {
-    /// The user has chosen a model since the run began, and that choice stands.
-    pub fn overrule(&mut self) {
-        self.weights = None;
-        if self.state == RunState::Active {
-            self.state = RunState::HeldBack;
-            self.reason = format!(
-                "you chose another model while it was trained; {}",
-                self.reason
-            );
+        let scorer = Scorer::new(
+            Some(run.model.clone()?),
+            self.builtin(),
+            self.settings.verdict,
+        );
+        if self.is_routine && gain::model_changes_little(&self.current.scorer, &scorer, documents) {
+            run.outcome = Outcome::HeldBack;
+            run.reason = "it is so like the model in use that rescoring is not worth it".into();
+            run.model = None;
+            return None;
         }
+        Some(scorer)
     }
+}
 
-    /// Records the run and swaps in what it promoted, in one transaction.
-    pub async fn save(&self, store: &mut Store) -> Result<RunSummary> {
-        let run = NewRun {
-            state: self.state,
-            reason: &self.reason,
-            model: self
-                .model
-                .as_ref()
-                .map(|(model, held_out)| (&**model, held_out)),
-            signal_weights: self.weights.as_ref(),
-            builtin_digest: None,
-            calibrated_up_to: self.calibrated_up_to,
-        };
-        let id = store.add_run(run).await?;
-        let last_run = LastRun {
-            at: jiff::Timestamp::now().as_second(),
-            saw: self.saw,
-        };
-        store.set(Key::LastRun, &last_run).await?;
-        store.commit().await?;
-        Ok(RunSummary {
-            id,
-            promoted: self.state == RunState::Active,
-            failed: self.state == RunState::Failed,
-            reason: self.reason.clone(),
+fn low_priority_pool() -> std::result::Result<ThreadPool, ThreadPoolBuildError> {
+    ThreadPoolBuilder::new()
+        .thread_name(|_| "trainer".into())
+        .start_handler(|_| {
+            let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
         })
-    }
+        .build()
 }

@@ -12,6 +12,7 @@ use crate::store::{Result, Store};
 use crate::text::MAX_CHARS;
 use crate::work::in_chunks;
 
+#[derive(Clone, Copy)]
 pub struct Chosen {
     pub review: ReviewId,
     pub role: Role,
@@ -25,12 +26,43 @@ pub struct Sample {
     pub last_review: ReviewId,
 }
 
-/// Lower goes first: rulings, and then by key, so a review in one sample is likely to be in the next.
+/// The lowest are drawn: rulings, and then by a hash of the content, so that a review in one sample
+/// is likely to be in the next.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Lot {
+struct Candidate {
     is_unruled: bool,
     key: u64,
     review: ReviewId,
+}
+
+/// The lowest candidates of one class so far.
+struct Draw {
+    limit: usize,
+    lowest: BinaryHeap<Candidate>,
+}
+
+impl Draw {
+    fn new(limit: usize) -> Self {
+        Self {
+            limit,
+            lowest: BinaryHeap::new(),
+        }
+    }
+
+    fn offer(&mut self, review: ReviewId, fact: &Fact) {
+        let candidate = Candidate {
+            is_unruled: !fact.has(Traits::RULED),
+            key: fact.content_key,
+            review,
+        };
+        if self.lowest.len() < self.limit {
+            self.lowest.push(candidate);
+        } else if let Some(mut highest) = self.lowest.peek_mut()
+            && candidate < *highest
+        {
+            *highest = candidate;
+        }
+    }
 }
 
 fn role(fact: &Fact) -> Role {
@@ -49,60 +81,45 @@ impl Sample {
     /// At most `limit` each of fake, genuine and unlabelled reviews. The store holds a snapshot.
     pub async fn draw(store: &mut Store, limit: usize) -> Result<Self> {
         let mut facts = FactPages::open(store).await?;
-        let mut fake = BinaryHeap::new();
-        let mut genuine = BinaryHeap::new();
-        let mut unlabelled = BinaryHeap::new();
+        let mut fake = Draw::new(limit);
+        let mut genuine = Draw::new(limit);
+        let mut unlabelled = Draw::new(limit);
         for reviews in in_chunks(&(1..=facts.last().0).collect()) {
             for (fact, review) in facts.gather(store, &reviews).await?.iter().zip(reviews) {
-                let lots = match fact.traits.label() {
-                    _ if !fact.has(Traits::LIVE) => continue,
-                    Some(Label::Fake) => &mut fake,
-                    Some(Label::Genuine) => &mut genuine,
-                    None if has_words(fact) => &mut unlabelled,
-                    None => continue,
-                };
-                let lot = Lot {
-                    is_unruled: !fact.has(Traits::RULED),
-                    key: fact.content_key,
-                    review,
-                };
-                if lots.len() < limit {
-                    lots.push(lot);
-                } else if let Some(mut last) = lots.peek_mut().filter(|last| lot < **last) {
-                    *last = lot;
+                match fact.traits.label() {
+                    _ if !fact.has(Traits::LIVE) => {}
+                    Some(Label::Fake) => fake.offer(review, fact),
+                    Some(Label::Genuine) => genuine.offer(review, fact),
+                    None if has_words(fact) => unlabelled.offer(review, fact),
+                    None => {}
                 }
             }
         }
-        let mut reviews: Vec<ReviewId> = [fake, genuine, unlabelled]
+        let drawn = [fake, genuine, unlabelled]
             .into_iter()
-            .flatten()
-            .map(|lot| lot.review)
-            .collect();
+            .flat_map(|draw| draw.lowest);
+        let mut reviews: Vec<ReviewId> = drawn.map(|candidate| candidate.review).collect();
         reviews.sort_unstable();
-        let drawn = facts
+        let mut chosen = Vec::new();
+        for (fact, review) in facts
             .gather(store, &reviews)
             .await?
             .into_iter()
-            .zip(reviews);
+            .zip(reviews)
+        {
+            let role = role(&fact);
+            chosen.push(Chosen { review, role, fact });
+        }
         Ok(Self {
-            chosen: drawn
-                .map(|(fact, review)| Chosen {
-                    review,
-                    role: role(&fact),
-                    fact,
-                })
-                .collect(),
+            chosen,
             last_review: facts.last(),
         })
     }
 
-    pub fn reviews(&self) -> Vec<ReviewId> {
-        self.chosen.iter().map(|chosen| chosen.review).collect()
-    }
-
     /// One for each chosen review, in order. A text that must not be learnt from is left empty.
     pub async fn documents(&self, store: &mut Store) -> Result<Vec<Document>> {
-        let texts = store.texts(&self.reviews(), MAX_CHARS).await?;
+        let reviews: Vec<ReviewId> = self.chosen.iter().map(|chosen| chosen.review).collect();
+        let texts = store.texts(&reviews, MAX_CHARS).await?;
         let document = |(Chosen { role, fact, .. }, text): (&Chosen, String)| Document {
             text: if has_words(fact) { text } else { String::new() },
             role: *role,

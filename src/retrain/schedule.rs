@@ -1,17 +1,18 @@
-//! When a retrain is due, and what would make the next one better.
+//! When a retrain is due.
 
 use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::learn::MIN_CLASS;
 use crate::settings::RetrainOptions;
 use crate::signals::{Figures, Tally};
 
+/// So many labels added, changed or taken away make a retrain due.
 const NEW_LABELS: u64 = 10;
 /// While a model is adrift, so many new reviews make a retrain due at once.
 const NEW_REVIEWS_ADRIFT: u64 = 200;
+/// So many do not wait for `retrain.min_interval` either.
 const LARGE_BATCH_OF_LABELS: u64 = 100;
 
 /// Kept whether the run was promoted, held back or failed, so that none is repeated until new data comes.
@@ -19,14 +20,20 @@ const LARGE_BATCH_OF_LABELS: u64 = 100;
 pub struct LastRun {
     /// Seconds since 1970.
     pub at: i64,
+    /// The counts of reviews and labels when it began.
     pub saw: Tally,
 }
 
+/// What the next automatic retrain waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
     Due,
     SwitchedOff,
-    Data { reviews: u64, labels: u64 },
+    /// Either so many more unlabelled reviews, or so many more labels.
+    Data {
+        reviews: u64,
+        labels: u64,
+    },
     Interval(Duration),
 }
 
@@ -76,24 +83,5 @@ impl fmt::Display for Wait {
                 )
             }
         }
-    }
-}
-
-/// Which labels would teach the model most, and where they go.
-pub fn advice(tally: &Tally) -> Option<String> {
-    const PLENTY: u64 = 200;
-    let fakes = "known fakes in inbox/fake/";
-    let genuine = "reviews from verified stays in inbox/genuine/";
-    match (tally.fake as u64, tally.genuine as u64) {
-        (fake, _) if fake < MIN_CLASS as u64 => Some(format!(
-            "labels teach far more than unlabelled reviews: put {MIN_CLASS} or more {fakes} ({PLENTY} is better), and {genuine}"
-        )),
-        (_, ..PLENTY) => Some(format!(
-            "{PLENTY} or more {genuine} would make the false alarm rate exact"
-        )),
-        (..PLENTY, _) => Some(format!(
-            "more {fakes} would raise the catch; aim for {PLENTY}"
-        )),
-        _ => None,
     }
 }
