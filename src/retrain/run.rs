@@ -66,7 +66,7 @@ impl Run {
     fn learn(&self, material: &Material) -> FinishedRun {
         let mut run = self.learn_model(&material.documents);
         run.calibrated_up_to = material.sample.last_review.0;
-        let promoted = self.promoted_scorer(&mut run, &material.documents);
+        let promoted = self.promoted_scorer(&mut run, material);
         let scorer = promoted.as_ref().unwrap_or(&self.current.scorer);
         let old = &self.current.figures.weights;
         let learnt = weights::learn(&material.examples, &material.documents, scorer, old);
@@ -99,7 +99,7 @@ impl Run {
 
     /// The scorer of the run's model, if that is promoted. A routine run whose model changes little
     /// is held back here, since promoting it would rewrite every verdict.
-    fn promoted_scorer(&self, run: &mut FinishedRun, documents: &[Document]) -> Option<Scorer> {
+    fn promoted_scorer(&self, run: &mut FinishedRun, material: &Material) -> Option<Scorer> {
         if run.outcome != Outcome::Promoted {
             return None;
         }
@@ -108,7 +108,11 @@ impl Run {
             self.builtin(),
             self.settings.verdict,
         );
-        if self.is_routine && gain::model_changes_little(&self.current.scorer, &scorer, documents) {
+        let Material {
+            sample, documents, ..
+        } = material;
+        if self.is_routine && gain::model_changes_little(&self.current, &scorer, sample, documents)
+        {
             run.outcome = Outcome::HeldBack;
             run.reason = "it is so like the model in use that rescoring is not worth it".into();
             run.model = None;

@@ -116,6 +116,13 @@ impl Sample {
         })
     }
 
+    /// The share of its unlabelled reviews that have a higher id.
+    pub fn share_newer_than(&self, id: u32) -> f32 {
+        let unlabelled = self.chosen.iter().filter(|it| it.role.label().is_none());
+        let newer = unlabelled.clone().filter(|it| it.review.0 > id);
+        newer.count() as f32 / unlabelled.count().max(1) as f32
+    }
+
     /// One for each chosen review, in order. A text that must not be learnt from is left empty.
     pub async fn documents(&self, store: &mut Store) -> Result<Vec<Document>> {
         let reviews: Vec<ReviewId> = self.chosen.iter().map(|chosen| chosen.review).collect();

@@ -18,7 +18,8 @@ pub enum Index {
 type Aside = BTreeMap<String, String>;
 
 impl Store {
-    /// Queries that need the index are slow, never wrong, until it is restored.
+    /// Queries that need the index are slow, never wrong, until it is restored. A round restores those
+    /// on `verdicts` in the same transaction, so no reader is ever without them.
     pub async fn set_aside(&mut self, index: Index) -> Result<()> {
         let name: &str = index.into();
         let find = sqlx::query_scalar("SELECT sql FROM sqlite_master WHERE name = ?").bind(name);

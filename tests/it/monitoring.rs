@@ -1,8 +1,8 @@
 //! Incidents, the concern about items, and the events that say what changed.
 
-use crate::generate::{HEADER, Writer, csv};
+use crate::generate::{HEADER, Writer, column, csv};
 use crate::learning::teach;
-use crate::site::{Site, with_enough_work};
+use crate::site::{Site, wait_until, with_enough_work};
 
 /// A review a week for two years, nearly all of five stars.
 fn history() -> Vec<String> {
@@ -162,13 +162,57 @@ fn a_routine_retrain_that_changes_little_rescores_nothing() {
     let (site, mut writer) = (Site::new(), Writer::new(1));
     site.configure("model.builtin = false\nretrain.auto = true\nretrain.min_interval = '0s'\nretrain.min_new_reviews = 1");
     teach(&site, &mut writer, 600);
-    site.drop("a.csv", csv(2, 2000));
-    site.once();
-    // Too short to learn from, so the next run sees the very same sample.
-    site.drop("b.csv", "text\nA fine stay\n");
-    assert!(site.once().contains("rescoring is not worth it"));
-    assert_eq!(site.value("SELECT DISTINCT model FROM results"), "1");
+    let mut scrape = |name: &str, count: usize| {
+        let texts: Vec<String> = (0..count).map(|n| writer.text(n % 10 == 0)).collect();
+        site.drop(name, column(&texts));
+        site.once()
+    };
+    scrape("a.csv", 2000);
+    let scores = "SELECT model, text_score FROM results WHERE file = 'a.csv'";
+    let before = site.rows(scores);
+    for name in ["b.csv", "c.csv", "d.csv"] {
+        let printed = scrape(name, 100);
+        assert!(printed.contains("rescoring is not worth it"), "{printed}");
+    }
+    assert!(site.rows(scores) == before);
+    assert_eq!(
+        site.value("SELECT count(*) FROM events WHERE kind = 'model'"),
+        "1"
+    );
     assert!(site.ok(&["train"]).contains("promoted"));
+}
+
+#[test]
+fn a_routine_retrain_is_used_when_fakes_have_become_more_common() {
+    let (site, mut writer) = (Site::new(), Writer::new(1));
+    site.configure("model.builtin = false\nretrain.auto = true\nretrain.min_interval = '0s'\nretrain.min_new_reviews = 1");
+    teach(&site, &mut writer, 600);
+    let texts: Vec<String> = (0..2000).map(|n| writer.text(n % 50 == 0)).collect();
+    site.drop("a.csv", column(&texts));
+    site.once();
+    site.drop("b.csv", column(&writer.texts(true, 100)));
+    site.once();
+    assert_eq!(site.value("SELECT DISTINCT model FROM results"), "2");
+}
+
+#[test]
+fn the_riskiest_reviews_are_found_by_their_index_while_every_verdict_is_rewritten() {
+    // So many that the index is dropped and built again. Short ones cost least.
+    let row = |n| format!("Inn {},{},Stay {n}\n", n % 500, 1 + n % 5);
+    let rows: String = (0..45_000).map(row).collect();
+    let site = Site::new();
+    site.drop("a.csv", format!("hotel,rating,text\n{rows}"));
+    site.once();
+    let schema = "PRAGMA schema_version";
+    let before = site.value(schema);
+    let plan = "EXPLAIN QUERY PLAN SELECT * FROM results ORDER BY risk DESC LIMIT 100";
+    let mut rebuild = site.spawn(site.command(&["rebuild"]));
+    wait_until("every verdict is rewritten", || {
+        let has_ended = rebuild.0.try_wait().unwrap().is_some();
+        assert!(site.value(plan).contains("verdicts_by_risk"));
+        has_ended
+    });
+    assert_ne!(site.value(schema), before, "the index was never set aside");
 }
 
 #[test]
@@ -200,7 +244,7 @@ fn a_model_is_not_heard_on_reviews_unlike_those_it_was_calibrated_on() {
     teach(&site, &mut writer, 600);
     site.ok(&["train"]);
     let elsewhere: Vec<String> = (0..400).map(|_| writer.text_with([12, 2, 0])).collect();
-    site.drop("a.csv", crate::generate::column(&elsewhere));
+    site.drop("a.csv", column(&elsewhere));
     site.once();
     assert_eq!(
         site.value("SELECT count(*) FROM results WHERE verdict = 'likely_fake' AND label IS NULL"),
