@@ -11,16 +11,16 @@ use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use tokio::sync::mpsc::{self, Sender};
 
-use super::output::{say, write_file};
+use super::output::{is_same_file, remark, say, write_file};
+use super::score::WordsAlone;
 use super::sheet::{Sheet, SheetFormat};
-use super::{Context, input, progress};
+use super::{Context, bars, input};
 use crate::active_models::ActiveModels;
 use crate::formats::{self, ADDED, Input, Labelling, PREFIX, Plan, ReadError, Row, Summary};
 use crate::ledger::Lookup;
 use crate::review::Review;
 use crate::store::{Annotation, Cell, Store};
 use crate::text::one_line;
-use crate::work::with_analyzer;
 
 /// With the batches in flight, these bound memory.
 const BATCH_ROWS: usize = 2000;
@@ -37,12 +37,8 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
     let format = sheet_format(&args.out)?;
-    let is_input = args
-        .out
-        .canonicalize()
-        .is_ok_and(|out| args.file.canonicalize().is_ok_and(|file| file == out));
     ensure!(
-        !is_input,
+        !is_same_file(&args.out, &args.file),
         "{} is the file to be read; name another to write",
         args.out.display()
     );
@@ -55,9 +51,9 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         },
         headings: Vec::new(),
         format,
-        models: context.models(None).await?,
+        models: context.models().await?,
         store: context.store_if_any().await?,
-        tally: Tally::default(),
+        counts: Counts::default(),
     };
     if let Some(store) = &mut annotator.store {
         store.snapshot().await?;
@@ -72,22 +68,15 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         Ok(())
     })
     .await?;
-    for remark in remarks {
-        eprintln!(
-            "shillwatch: {}",
-            one_line(&format!("{}: {remark}", named()))
-        );
+    for said in remarks {
+        remark(&one_line(&format!("{}: {said}", named())));
     }
-    annotator.tally.report(&args.out)
+    annotator.counts.report(&args.out)
 }
 
 fn sheet_format(out: &Path) -> Result<SheetFormat> {
-    match &*out
-        .extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
-    {
+    let extension = out.extension().unwrap_or_default().to_string_lossy();
+    match extension.to_lowercase().as_str() {
         "csv" => Ok(SheetFormat::Csv),
         "xlsx" => Ok(SheetFormat::Xlsx),
         _ => bail!("name the file to write .csv or .xlsx"),
@@ -107,13 +96,13 @@ fn rereadable(path: &Path) -> Result<File> {
 }
 
 #[derive(Default)]
-struct Tally {
+struct Counts {
     rows: u64,
     stored: u64,
     not_stored: u64,
 }
 
-impl Tally {
+impl Counts {
     fn report(&self, out: &Path) -> Result<()> {
         let Self {
             rows,
@@ -151,7 +140,7 @@ struct Annotator {
     format: SheetFormat,
     models: ActiveModels,
     store: Option<Store>,
-    tally: Tally,
+    counts: Counts,
 }
 
 impl Annotator {
@@ -167,7 +156,7 @@ impl Annotator {
 
     /// `None` if it must start again: a late row changed how the file is read, or brought a new heading.
     async fn attempt(&mut self, out: File) -> Result<Option<Summary>> {
-        self.tally = Tally::default();
+        self.counts = Counts::default();
         let mut lookup = match &mut self.store {
             Some(store) => Some(Lookup::new(store).await?),
             None => None,
@@ -178,14 +167,14 @@ impl Annotator {
         self.learn_headings(next.as_ref());
         let width = self.headings.len();
         let (annotated, writer) = spawn_writer(self.format, self.headings.clone(), out);
-        let spinner = progress::spinner("Annotating");
+        let spinner = bars::spinner("Annotating");
         while let Some(batch) = next {
             if self.headings.len() == width {
                 let rows = self.annotate(batch.rows, lookup.as_mut()).await?;
                 if annotated.send(rows).await.is_err() {
                     break;
                 }
-                progress::advance(&spinner, self.tally.rows, None);
+                bars::advance(&spinner, self.counts.rows, None);
             }
             next = batches.recv().await;
             self.learn_headings(next.as_ref());
@@ -219,7 +208,7 @@ impl Annotator {
             .filter_map(|row| row.review.take())
             .collect();
         let mut verdicts = self.verdicts(reviews, lookup).await?.into_iter();
-        self.tally.rows += rows.len() as u64;
+        self.counts.rows += rows.len() as u64;
         let annotated = rows.into_iter().zip(are_reviews).map(|(row, is_review)| {
             let added = if is_review { verdicts.next() } else { None };
             Annotated {
@@ -239,7 +228,7 @@ impl Annotator {
         let count = reviews.len() as u64;
         let judge = |review: &Review| on_words_alone(&self.models, review);
         let (Some(store), Some(lookup)) = (&mut self.store, lookup) else {
-            self.tally.not_stored += count;
+            self.counts.not_stored += count;
             return Ok(reviews.par_iter().map(judge).collect());
         };
         let found = lookup.find(store, reviews).await?;
@@ -248,8 +237,8 @@ impl Annotator {
             .await?;
         let annotation = |id: &Option<_>| stored.get(id.as_ref()?);
         let known = found.iter().filter_map(|(id, _)| annotation(id)).count() as u64;
-        self.tally.stored += known;
-        self.tally.not_stored += count - known;
+        self.counts.stored += known;
+        self.counts.not_stored += count - known;
         let cells = found
             .par_iter()
             .map(|(id, review)| annotation(id).map_or_else(|| judge(review), as_stored));
@@ -267,16 +256,12 @@ fn as_stored(stored: &Annotation) -> Vec<Cell> {
 }
 
 fn on_words_alone(models: &ActiveModels, review: &Review) -> Vec<Cell> {
-    let (opinion, phrases) = with_analyzer(|analyzer| {
-        analyzer.read(review.text.as_deref().unwrap_or_default());
-        models.scorer.judge(analyzer, review.provenance)
-    });
-    let opinion = opinion.of_item(review.item.as_deref());
+    let WordsAlone { opinion, reason } = WordsAlone::of(review, &models.scorer);
     vec![
         Cell::Null,
         opinion.verdict().as_str().into(),
         Cell::Null,
-        opinion.reason_with(phrases).into(),
+        reason.into(),
     ]
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 
 use super::output::{say, write_file};
-use super::{Context, progress};
+use super::{Context, bars};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,11 +19,11 @@ pub async fn run(context: &Context, Args { file }: Args) -> Result<()> {
         "{} exists, and a backup never overwrites; name a new file",
         file.display()
     );
-    let (mut store, bar) = (context.store().await?, progress::spinner("Copying"));
+    let mut store = context.store().await?;
+    let bar = bars::spinner("Copying");
     write_file(&file, async |copy| {
-        Ok(store
-            .copy_into(copy.path().to_str().context("its path is not UTF-8")?)
-            .await?)
+        let path = copy.path().to_str().context("its path is not UTF-8")?;
+        Ok(store.copy_into(path).await?)
     })
     .await?;
     drop(bar);

@@ -60,7 +60,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         after,
         up_to,
     };
-    let columns = Columns::new(args.format, between(0, 0).columns(), &WIDTHS);
+    let columns = Columns::new(args.format, between(0, 0).columns(), &WIDTHS).for_stdout();
     // Standard output is flushed at the end of each line.
     let mut out = std::io::stdout();
     columns.header(&mut out)?;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::output::{self, Format, say};
-use super::{Context, input, progress};
+use super::output::{self, Format, remark, say};
+use super::{Context, bars, input};
 use crate::formats::{Entry, Labelling, Plan};
 use crate::learn::metrics::{Metrics, Outcome};
 use crate::learn::{USUAL_FAKE_SHARE, cross_validate};
@@ -15,6 +15,10 @@ use crate::store::Cell;
 use crate::text::{Analyzer, one_line, shortened};
 
 const MISTAKES_SHOWN: usize = 5;
+/// Of each mistake's text.
+const CHARS_SHOWN: usize = 100;
+/// The `text_score` above which the figures count a review as scored fake.
+const EVEN_ODDS: f32 = 0.5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,7 +48,7 @@ impl Tested {
     fn new(place: String, text: &str, outcome: Outcome) -> Self {
         Self {
             place: one_line(&place),
-            beginning: one_line(&shortened(text, 100)),
+            beginning: one_line(&shortened(text, CHARS_SHOWN)),
             outcome,
             acquaintance: Acquaintance::Unseen,
             familiar: false,
@@ -57,11 +61,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
     if args.files.is_empty() {
         tested = stored_labels(context, args.folds.into()).await?;
     } else {
-        let scorer = context.models(args.model.as_deref()).await?.scorer;
-        anyhow::ensure!(
-            scorer.model().is_some(),
-            "there is no model: train one on your labels, or give --model"
-        );
+        let scorer = context.models_or_file(args.model.as_deref()).await?.scorer;
         for file in &args.files {
             tested.extend(labelled_file(context, file, &scorer)?);
         }
@@ -70,7 +70,15 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
     let outcomes: Vec<Outcome> = tested.iter().map(|tested| tested.outcome).collect();
     let metrics =
         Metrics::of(&outcomes).context("evaluation needs both fake and genuine reviews")?;
-    print(&metrics, &mut tested, args.format)
+    output::print(
+        args.format,
+        &["metric", "value", "meaning"],
+        &figures(&metrics),
+    )?;
+    if args.format == Format::Table {
+        print_mistakes(tested)?;
+    }
+    Ok(())
 }
 
 /// A model's score for a review that it trained on says nothing of its quality.
@@ -84,78 +92,67 @@ fn leave_out_training_reviews(tested: &mut Vec<Tested>) -> Result<()> {
             has(true) && has(false),
             "the model trained on {trained_on} of these {all} reviews, and too few are left to measure it; give it others"
         );
-        eprintln!(
-            "shillwatch: the model trained on {trained_on} of these {all} reviews, so they are left out"
-        );
+        remark(&format!(
+            "the model trained on {trained_on} of these {all} reviews, so they are left out"
+        ));
     }
     if tested
         .iter()
         .any(|it| it.acquaintance == Acquaintance::Unknown)
     {
-        eprintln!(
-            "shillwatch: this model keeps no record of the reviews it trained on, and these figures mean nothing for any among them"
+        remark(
+            "this model keeps no record of the reviews it trained on, and these figures mean nothing for any among them",
         );
     }
     let familiar = tested.iter().filter(|it| it.familiar).count();
     if familiar > 0 {
-        eprintln!(
-            "shillwatch: the built-in model trained on {familiar} of these reviews, which flatters `caught` and `accused`"
-        );
+        remark(&format!(
+            "the built-in model trained on {familiar} of these reviews, which flatters `caught` and `accused`"
+        ));
     }
     Ok(())
 }
 
+/// A file outside the inbox is labelled by the folder that it lies in, else by a column.
+fn labelling(plan: &Plan, path: &Path) -> Labelling {
+    let above_folder = path.ancestors().nth(2).unwrap_or(Path::new(""));
+    let by_folder = Labelling::of(path.strip_prefix(above_folder).unwrap_or(path));
+    match (plan.labelling, by_folder) {
+        (Labelling::None, Labelling::None) => Labelling::PerRecord,
+        (Labelling::None, found) | (found, _) => found,
+    }
+}
+
 fn labelled_file(context: &Context, path: &Path, scorer: &Scorer) -> Result<Vec<Tested>> {
-    let plan = input::plan(context, path);
-    let folder = Labelling::of(
-        &path
-            .iter()
-            .rev()
-            .take(2)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-            .collect::<PathBuf>(),
-    );
-    let labelling = [plan.labelling, folder]
-        .into_iter()
-        .find(|&found| found != Labelling::None)
-        .unwrap_or(Labelling::PerRecord);
+    let mut plan = input::plan(context, path);
+    plan.labelling = labelling(&plan, path);
     let mut analyzer = Analyzer::default();
-    let test = |tested: &mut Vec<Tested>,
-                Entry {
-                    record, outcome, ..
-                }| {
-        if let Ok(review) = outcome
+    let (tested, _) = input::fold(path, plan, |tested: &mut Vec<Tested>, entry: Entry| {
+        if let Ok(review) = entry.outcome
             && let (Some(label), Some(text)) = (review.label, review.text)
         {
             analyzer.read(&text);
             let opinion = scorer.opinion(&mut analyzer, review.provenance);
             let outcome = Outcome::of(&opinion.of_item(review.item.as_deref()), label);
+            let place = format!("{} record {}", path.display(), entry.record);
             tested.push(Tested {
                 acquaintance: scorer.acquaintance(&analyzer),
                 familiar: scorer.any_trained_on(&analyzer),
-                ..Tested::new(
-                    format!("{} record {record}", path.display()),
-                    &text,
-                    outcome,
-                )
+                ..Tested::new(place, &text, outcome)
             });
         }
-    };
-    Ok(input::fold(path, Plan { labelling, ..plan }, test)?.0)
+    })?;
+    Ok(tested)
 }
 
 async fn stored_labels(context: &Context, folds: usize) -> Result<Vec<Tested>> {
     let mut store = context.store().await?;
     store.snapshot().await?;
     let sample = Sample::draw(&mut store, context.settings.retrain.max_reviews).await?;
-    let (documents, bar) = (
-        sample.documents(&mut store).await?,
-        progress::spinner("Cross-validating"),
-    );
+    let documents = sample.documents(&mut store).await?;
+    let bar = bars::spinner("Cross-validating");
     drop(store);
-    let done = || progress::advance(&bar, bar.position() + 1, Some(folds as u64));
+    let done = || bars::advance(&bar, bar.position() + 1, Some(folds as u64));
     let outcomes = cross_validate(
         &documents,
         &context.settings.learning(),
@@ -173,75 +170,42 @@ async fn stored_labels(context: &Context, folds: usize) -> Result<Vec<Tested>> {
     Ok(outcomes.into_iter().map(tested).collect())
 }
 
-fn print(metrics: &Metrics, tested: &mut [Tested], format: Format) -> Result<()> {
-    let [[cleared, wronged], [missed, found]] = metrics.confusion.map(|row| row.map(u64::from));
-    let figures: [(&str, Cell, &str); 13] = [
-        (
-            "accuracy",
-            metrics.accuracy.into(),
-            "at a text_score of 0.5, like the next three",
-        ),
-        ("precision", metrics.precision.into(), ""),
-        ("recall", metrics.recall.into(), ""),
-        ("f1", metrics.f1.into(), ""),
-        (
-            "roc_auc",
-            metrics.auc.into(),
-            "an unscored review counts as 0.5",
-        ),
-        (
-            "calibration_error",
-            metrics.calibration_error.into(),
-            "the mean gap between text_score and the truth",
-        ),
-        ("true_positives", found.into(), "fake, scored fake"),
-        ("false_negatives", missed.into(), "fake, scored genuine"),
-        ("false_positives", wronged.into(), "genuine, scored fake"),
-        ("true_negatives", cleared.into(), "genuine, scored genuine"),
-        (
-            "caught",
-            metrics.caught.into(),
-            "the share of fakes called likely_fake",
-        ),
-        (
-            "accused",
-            metrics.accused.into(),
-            "the share of genuine reviews called likely_fake",
-        ),
-        (
-            "flags_right",
-            metrics.flags_right(USUAL_FAKE_SHARE).into(),
-            "the share of those flags that would be right if 5% of reviews were fake",
-        ),
-    ];
-    output::print(
-        format,
-        &["metric", "value", "meaning"],
-        &figures.map(|(name, value, meaning)| vec![name.into(), value, meaning.into()]),
-    )?;
-    if format == Format::Table {
-        tested.sort_by(|a, b| {
-            (b.outcome.score - 0.5)
-                .abs()
-                .total_cmp(&(a.outcome.score - 0.5).abs())
-        });
-        for (fake, heading) in [
-            (false, "genuine reviews scored most fake"),
-            (true, "fakes scored most genuine"),
-        ] {
-            say!("\nWorst mistakes: {heading}");
-            let wrong = tested.iter().filter(|tested| {
-                tested.outcome.fake == fake && (tested.outcome.score > 0.5) != fake
-            });
-            for Tested {
-                place,
-                beginning,
-                outcome,
-                ..
-            } in wrong.take(MISTAKES_SHOWN)
-            {
-                say!("  {:.3}  {place}: {beginning}", outcome.score);
-            }
+#[rustfmt::skip]
+fn figures(metrics: &Metrics) -> Vec<Vec<Cell>> {
+    let [[cleared, wronged], [missed, found]] = metrics.confusion;
+    let share = |name: &str, value: f32, meaning: &str| vec![name.into(), value.into(), meaning.into()];
+    let count = |name: &str, value: u32, meaning: &str| vec![name.into(), u64::from(value).into(), meaning.into()];
+    let flags_right = metrics.flags_right(USUAL_FAKE_SHARE);
+    vec![
+        share("accuracy", metrics.accuracy, "at a text_score of 0.5, like the next three"),
+        share("precision", metrics.precision, ""),
+        share("recall", metrics.recall, ""),
+        share("f1", metrics.f1, ""),
+        share("roc_auc", metrics.auc, "an unscored review counts as 0.5"),
+        share("calibration_error", metrics.calibration_error, "the mean gap between text_score and the truth"),
+        count("true_positives", found, "fake, scored fake"),
+        count("false_negatives", missed, "fake, scored genuine"),
+        count("false_positives", wronged, "genuine, scored fake"),
+        count("true_negatives", cleared, "genuine, scored genuine"),
+        share("caught", metrics.caught, "the share of fakes called likely_fake"),
+        share("accused", metrics.accused, "the share of genuine reviews called likely_fake"),
+        vec!["flags_right".into(), flags_right.into(), "the share of those flags that would be right if 5% of reviews were fake".into()],
+    ]
+}
+
+/// The most confident first.
+fn print_mistakes(mut tested: Vec<Tested>) -> Result<()> {
+    let confidence = |it: &Tested| (it.outcome.score - EVEN_ODDS).abs();
+    tested.retain(|it| (it.outcome.score > EVEN_ODDS) != it.outcome.fake);
+    tested.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
+    for (fake, heading) in [
+        (false, "genuine reviews scored most fake"),
+        (true, "fakes scored most genuine"),
+    ] {
+        say!("\nWorst mistakes: {heading}");
+        let mistakes = tested.iter().filter(|it| it.outcome.fake == fake);
+        for it in mistakes.take(MISTAKES_SHOWN) {
+            say!("  {:.3}  {}: {}", it.outcome.score, it.place, it.beginning);
         }
     }
     Ok(())

@@ -7,9 +7,9 @@ use anyhow::{Context as _, Result};
 use super::Context;
 use super::output::{self, Format, say};
 use crate::formats::clean_text;
-use crate::model::Explanation;
+use crate::model::{Explanation, Scorer};
 use crate::review::{Provenance, ReviewId};
-use crate::store::{Cell, StoredReview};
+use crate::store::{Cell, StoredReview, StoredSignal, rounded};
 use crate::text::{one_line, printable};
 
 #[derive(clap::Args)]
@@ -26,110 +26,114 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
-    let scorer = context.models(None).await?.scorer;
-    let stored = match args.id {
-        Some(id) => Some(
-            context
-                .store()
-                .await?
-                .review(ReviewId(id))
-                .await?
-                .with_context(|| format!("there is no review {id}"))?,
-        ),
-        None => None,
+    let scorer = context.models().await?.scorer;
+    let Some(id) = args.id else {
+        let explanation = of_text(&args.text.unwrap_or_default(), &scorer);
+        return print(args.format, text_heading(&explanation), &explanation, &[]);
     };
-    let explanation = match &stored {
-        Some(review) => scorer.explain_of_item(
-            review.text.as_deref().unwrap_or_default(),
-            review.provenance,
-            review.item.as_deref(),
-        ),
-        None => {
-            let cleaned = clean_text(&args.text.unwrap_or_default());
-            scorer.explain(
-                &cleaned.text,
-                Provenance {
-                    cut_off: cleaned.cut_off,
-                    translated: cleaned.translated,
-                    ..Provenance::default()
-                },
-            )
+    let review = context.store().await?.review(ReviewId(id)).await?;
+    let review = review.with_context(|| format!("there is no review {id}"))?;
+    print(
+        args.format,
+        review_heading(&review),
+        &of_review(&review, &scorer),
+        &review.signals,
+    )
+}
+
+pub fn of_review(review: &StoredReview, scorer: &Scorer) -> Explanation {
+    let text = review.text.as_deref().unwrap_or_default();
+    scorer.explain_of_item(text, review.provenance, review.item.as_deref())
+}
+
+fn of_text(text: &str, scorer: &Scorer) -> Explanation {
+    let cleaned = clean_text(text);
+    let provenance = Provenance {
+        cut_off: cleaned.cut_off,
+        translated: cleaned.translated,
+        ..Provenance::default()
+    };
+    scorer.explain(&cleaned.text, provenance)
+}
+
+fn print(
+    format: Format,
+    heading: Vec<String>,
+    explanation: &Explanation,
+    signals: &[StoredSignal],
+) -> Result<()> {
+    if format == Format::Table {
+        for line in heading {
+            say!("{}", one_line(&line));
         }
-    };
-    if args.format == Format::Table {
-        heading(stored.as_ref(), &explanation)?;
-        say!("\n{}\n", highlighted(&explanation));
+        say!("\n{}\n", highlighted(explanation));
     }
-    let mut phrases: Vec<_> = explanation
-        .pieces()
+    let mut rows = Vec::new();
+    for signal in signals {
+        rows.push(evidence(&signal.signal, signal.weight, &signal.detail));
+    }
+    let pieces = explanation.pieces();
+    let mut phrases: Vec<_> = pieces
         .filter_map(|(text, push)| Some((text, push?)))
         .collect();
-    phrases.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let row = |kind: &str, weight: Cell, fake: bool, detail: &str| {
-        vec![
-            kind.into(),
-            (if fake { "fake" } else { "genuine" }).into(),
-            weight,
-            detail.into(),
-        ]
-    };
-    let signals = stored.iter().flat_map(|review| &review.signals).map(|it| {
-        row(
-            &it.signal,
-            Cell::Real(it.weight),
-            it.weight > 0.0,
-            &it.detail,
-        )
-    });
-    let rows: Vec<_> = signals
-        .chain(
-            phrases
-                .into_iter()
-                .map(|(text, push)| row("phrase", push.into(), push > 0.0, text)),
-        )
-        .collect();
+    phrases.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    for (phrase, push) in phrases {
+        rows.push(evidence("phrase", rounded(push), phrase));
+    }
     Ok(output::print(
-        args.format,
+        format,
         &["evidence", "toward", "weight", "detail"],
         &rows,
     )?)
 }
 
-fn heading(stored: Option<&StoredReview>, explanation: &Explanation) -> Result<()> {
-    let score = |score: Option<f64>| score.map_or("none".into(), |score| format!("{score:.3}"));
-    let opinion = explanation.opinion;
-    let lines = match stored {
-        Some(review) => vec![
-            Some(format!(
-                "review {}: {}, risk {:.3}, text_score {}",
-                review.id,
-                review.verdict,
-                review.risk,
-                score(review.text_score)
-            )),
-            review.reason.clone(),
-            (review.provenance.before_chat_models).then(|| {
-                "It is older than chat models, so it is not tested as machine-written".into()
-            }),
-            Some(review.byline()).filter(|byline| !byline.is_empty()),
-            review
-                .label
-                .as_ref()
-                .map(|label| format!("labelled {label} by you")),
-        ],
-        None => vec![
-            Some(format!(
-                "{}, text_score {}",
-                opinion.verdict().as_str(),
-                score(opinion.score.map(f64::from))
-            )),
-            opinion.reason(),
-        ],
-    };
-    for line in lines.into_iter().flatten() {
-        say!("{}", one_line(&line));
+fn evidence(kind: &str, weight: f64, detail: &str) -> Vec<Cell> {
+    vec![
+        kind.into(),
+        toward(weight).into(),
+        Cell::Real(weight),
+        detail.into(),
+    ]
+}
+
+pub fn toward(weight: f64) -> &'static str {
+    match weight {
+        0.0 => "neither",
+        ..0.0 => "genuine",
+        _ => "fake",
     }
-    Ok(())
+}
+
+fn shown_score(score: Option<f64>) -> String {
+    score.map_or("none".into(), |score| format!("{score:.3}"))
+}
+
+fn review_heading(review: &StoredReview) -> Vec<String> {
+    let score = shown_score(review.text_score);
+    let mut lines = vec![format!(
+        "review {}: {}, risk {:.3}, text_score {score}",
+        review.id, review.verdict, review.risk
+    )];
+    lines.extend(review.reason.clone());
+    if review.provenance.before_chat_models {
+        lines.push("It is older than chat models, so it is not tested as machine-written".into());
+    }
+    lines.extend(Some(review.byline()).filter(|byline| !byline.is_empty()));
+    if let Some(label) = &review.label {
+        lines.push(format!("labelled {label} by you"));
+    }
+    lines
+}
+
+fn text_heading(explanation: &Explanation) -> Vec<String> {
+    let opinion = explanation.opinion;
+    let score = shown_score(opinion.score.map(f64::from));
+    let mut lines = vec![format!(
+        "{}, text_score {score}",
+        opinion.verdict().as_str()
+    )];
+    lines.extend(opinion.reason());
+    lines
 }
 
 /// Phrases that point to fake are red or in `[+ +]`; those that point to genuine are green or in `[- -]`.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use jiff::civil::Date;
 
+use super::output::remark;
 use crate::review::ItemId;
 use crate::store::{Filter, Store};
 use crate::text::one_line;
@@ -23,7 +24,9 @@ impl ItemChoice {
         let items = store.items_called(name).await?;
         if items.is_empty() {
             let name = one_line(name);
-            eprintln!("shillwatch: no item is called \"{name}\"; `shillwatch items` lists them");
+            remark(&format!(
+                "no item is called \"{name}\"; `shillwatch items` lists them"
+            ));
         }
         Ok(Some(items))
     }

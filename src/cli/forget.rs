@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use jiff::civil::Date;
 
 use super::Context;
-use super::output::say;
-use crate::daemon::{Reply, Request};
+use super::output::{counted, say};
+use crate::daemon::{Erasure, Reply, Request};
 use crate::ledger::Selection;
 use crate::store::Scrubbed;
 use crate::text::one_line;
@@ -60,12 +60,16 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
     else {
         bail!("the daemon gave an unexpected answer");
     };
-    let verb = if dry_run { "would erase" } else { "erased" };
-    say!(
-        "{verb} {} review{}",
-        erasure.reviews,
-        if erasure.reviews == 1 { "" } else { "s" }
-    );
+    report(
+        context,
+        erasure,
+        if dry_run { "would erase" } else { "erased" },
+    )
+}
+
+/// Fails if the text is still on the disk.
+fn report(context: &Context, erasure: Erasure, verb: &str) -> Result<()> {
+    say!("{verb} {}", counted(erasure.reviews, "review"));
     if !erasure.held_by.is_empty() {
         say!(
             "These input files still hold them, as do any backups. shillwatch never deletes input:"

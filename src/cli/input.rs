@@ -47,7 +47,8 @@ pub fn fold<S: Default>(
     mut each: impl FnMut(&mut S, Entry),
 ) -> Result<(S, Summary)> {
     let mut attempt = || loop {
-        let (input, mut state) = (open(path)?, S::default());
+        let input = open(path)?;
+        let mut state = S::default();
         plan.single_pass = matches!(input, Input::Stream(_));
         let mut deliver = |entry| {
             each(&mut state, entry);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 
-use super::output::say;
+use super::output::{counted, say};
 use super::{Context, input};
 use crate::daemon::Request;
 use crate::formats::{Entry, Plan, Role};
@@ -42,14 +42,12 @@ pub async fn run(context: &Context, Args { words }: Args) -> Result<()> {
             .iter()
             .map(|id| ruling(id, word))
             .collect::<Result<_>>()?,
+        [file] if file.contains(['.', '/']) => bail!("there is no file {file}"),
         _ => bail!("give ids and then fake, genuine or clear, or a file from `export`"),
     };
-    let count = rulings.len();
+    let count = counted(rulings.len() as u64, "review");
     context.submit(Request::Label(rulings)).await?;
-    say!(
-        "{count} review{} updated",
-        if count == 1 { "" } else { "s" }
-    );
+    say!("{count} updated");
     Ok(())
 }
 

@@ -20,12 +20,14 @@ struct Stderr {
     journal: bool,
 }
 
-struct Line(&'static str);
+struct Line {
+    priority: &'static str,
+}
 
 impl Write for Line {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-        let whole = [std::mem::take(&mut self.0).as_bytes(), line].concat();
-        super::progress::BARS
+        let whole = [std::mem::take(&mut self.priority).as_bytes(), line].concat();
+        super::bars::BARS
             .suspend(|| stderr().write_all(&whole))
             .map(|()| line.len())
     }
@@ -39,17 +41,18 @@ impl MakeWriter<'_> for Stderr {
     type Writer = Line;
 
     fn make_writer(&self) -> Line {
-        Line("")
+        Line { priority: "" }
     }
 
     fn make_writer_for(&self, event: &Metadata<'_>) -> Line {
-        Line(match *event.level() {
+        let priority = match *event.level() {
             _ if !self.journal => "",
             Level::ERROR => "<3>",
             Level::WARN => "<4>",
             Level::INFO => "<6>",
             _ => "<7>",
-        })
+        };
+        Line { priority }
     }
 }
 
@@ -60,14 +63,11 @@ fn goes_to_journal() -> bool {
 }
 
 /// A command says what it did on stdout, so it logs only what went wrong, unless asked to debug.
-fn layer(options: &LogOptions, daemon: bool) -> Boxed {
-    let level = options.level.parse().map_or(Level::INFO, |level| {
-        if level == Level::INFO && !daemon {
-            Level::WARN
-        } else {
-            level
-        }
-    });
+fn layer(options: &LogOptions, is_daemon: bool) -> Boxed {
+    let level = match options.level.parse().unwrap_or(Level::INFO) {
+        Level::INFO if !is_daemon => Level::WARN,
+        level => level,
+    };
     let journal = goes_to_journal();
     let plain = fmt::layer()
         .with_writer(Stderr { journal })
@@ -84,8 +84,8 @@ fn layer(options: &LogOptions, daemon: bool) -> Boxed {
         .boxed()
 }
 
-pub fn start(options: &LogOptions, daemon: bool) {
-    let (layer, handle) = reload::Layer::new(layer(options, daemon));
+pub fn start(options: &LogOptions, is_daemon: bool) {
+    let (layer, handle) = reload::Layer::new(layer(options, is_daemon));
     tracing_subscriber::registry().with(layer).init();
     let _ = HANDLE.set(handle);
     // A panic's own message may quote the text that caused it.
@@ -98,7 +98,7 @@ pub fn start(options: &LogOptions, daemon: bool) {
 }
 
 pub fn reconfigure(options: &LogOptions) {
-    let _ = HANDLE
-        .get()
-        .map(|handle| handle.reload(layer(options, true)));
+    if let Some(handle) = HANDLE.get() {
+        let _ = handle.reload(layer(options, true));
+    }
 }

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-pub fn write(folder: &Path) -> anyhow::Result<()> {
+pub fn write(command: clap::Command, folder: &Path) -> anyhow::Result<()> {
     std::fs::create_dir_all(folder)?;
-    clap_mangen::generate_to(super::Cli::command(), folder)?;
+    clap_mangen::generate_to(command.clone(), folder)?;
     for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
-        clap_complete::generate_to(shell, &mut super::Cli::command(), "shillwatch", folder)?;
+        clap_complete::generate_to(shell, &mut command.clone(), "shillwatch", folder)?;
     }
     Ok(())
 }

@@ -1,15 +1,16 @@
 //! `models` and `terms`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 
 use super::Context;
 use super::output::{self, Format, print_listing, say, write_file};
 use crate::daemon::{Reply, Request};
-use crate::model::builtin;
-use crate::store::{Cell, Listing};
+use crate::model::{Model, builtin};
+use crate::store::Listing;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,76 +48,79 @@ pub struct TermsArgs {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<()> {
-    let request = match args.action {
-        None => {
-            return print_listing(&mut context.store().await?, Listing::Models, args.format).await;
-        }
-        Some(Action::Export { file, id }) => {
-            let bytes = load(context, id).await?.1.to_bytes();
-            return write_file(context.not_the_database(&file)?, async |out| {
-                Ok(out.write_all(&bytes)?)
-            })
-            .await;
-        }
-        Some(Action::Activate { id }) => Request::Activate(id),
-        Some(Action::Import { file }) => {
-            let bytes =
-                std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-            crate::model::Model::from_bytes(&bytes)
-                .with_context(|| format!("cannot import {}", file.display()))?;
-            context.folder.create()?;
-            Request::Import(bytes)
-        }
-    };
+    match args.action {
+        None => print_listing(&mut context.store().await?, Listing::Models, args.format).await,
+        Some(Action::Export { file, id }) => export(context, &file, id).await,
+        Some(Action::Import { file }) => import(context, &file).await,
+        Some(Action::Activate { id }) => activate(context, Request::Activate(id)).await,
+    }
+}
+
+async fn export(context: &Context, file: &Path, id: Option<u32>) -> Result<()> {
+    let bytes = load(context, id).await?.model.to_bytes();
+    write_file(context.not_the_database(file)?, async |out| {
+        Ok(out.write_all(&bytes)?)
+    })
+    .await
+}
+
+async fn import(context: &Context, file: &Path) -> Result<()> {
+    let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    // Before a data folder is made for it.
+    Model::from_bytes(&bytes).with_context(|| format!("cannot import {}", file.display()))?;
+    context.folder.create()?;
+    activate(context, Request::Import(bytes)).await
+}
+
+async fn activate(context: &Context, request: Request) -> Result<()> {
     if let Reply::Activated(id) = context.submit(request).await? {
         say!("model {id} is active");
     }
     Ok(())
 }
 
-/// A stored model, or the active one. With no database, the built-in one.
-async fn load(
-    context: &Context,
+struct Loaded {
+    /// `None` if there is no database.
     id: Option<u32>,
-) -> Result<(Option<u32>, std::sync::Arc<crate::model::Model>)> {
+    model: Arc<Model>,
+}
+
+/// A stored model, or the active one. With no database, the built-in one.
+async fn load(context: &Context, id: Option<u32>) -> Result<Loaded> {
+    let built_in = || builtin().context("this build has no built-in model");
+    if id.is_none() && context.store_if_any().await?.is_none() {
+        return Ok(Loaded {
+            id,
+            model: built_in()?,
+        });
+    }
+    let stored = context.store().await?.model(id).await?;
     let stored =
-        match context.store_if_any().await? {
-            None if id.is_none() => None,
-            _ => {
-                Some(context.store().await?.model(id).await?.context(
-                    "there is no such model, or it has no file; see `shillwatch models`",
-                )?)
-            }
-        };
-    let (id, model) = stored.map_or((None, None), |stored| (Some(stored.id), stored.model));
-    Ok((
-        id,
-        model
-            .map(|(model, _)| model)
-            .or_else(builtin)
-            .context("this build has no built-in model")?,
-    ))
+        stored.context("there is no such model, or it has no file; see `shillwatch models`")?;
+    Ok(Loaded {
+        id: Some(stored.id),
+        model: match stored.model {
+            Some((model, _)) => model,
+            None => built_in()?,
+        },
+    })
 }
 
 pub async fn terms(context: &Context, args: TermsArgs) -> Result<()> {
-    let (id, model) = load(context, args.model).await?;
-    let side = |fake| {
-        model
-            .terms
-            .iter()
-            .filter(move |term| (term.weight > 0.0) == fake)
-            .take(args.limit)
-    };
-    let row = |term: &crate::model::Term| -> Vec<Cell> {
-        vec![
+    let Loaded { id, model } = load(context, args.model).await?;
+    let fake = model.terms.iter().filter(|term| term.weight > 0.0);
+    let genuine = model.terms.iter().filter(|term| term.weight <= 0.0);
+    let mut rows = Vec::new();
+    for term in fake.take(args.limit).chain(genuine.take(args.limit)) {
+        rows.push(vec![
             id.map(u64::from).into(),
             term.text.as_str().into(),
             term.weight.into(),
-        ]
-    };
+        ]);
+    }
     Ok(output::print(
         args.format,
         &["model", "term", "weight"],
-        &side(true).chain(side(false)).map(row).collect::<Vec<_>>(),
+        &rows,
     )?)
 }

@@ -1,4 +1,5 @@
-//! Listings as a table, CSV or JSON Lines. In each, users' text stays text.
+//! What commands print and write: messages, whole files, and listings as a table, CSV or JSON Lines.
+//! In each, users' text stays text.
 
 use std::fs::Permissions;
 use std::io::{self, BufWriter, Write};
@@ -7,17 +8,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use console::{Alignment, measure_text_width, pad_str};
+
 use serde::Serializer;
 use tempfile::NamedTempFile;
 
-use super::sheet::csv_row;
+use super::sheet::{BUFFER_BYTES, csv_row};
+use super::table::Table;
 use crate::store::{Cell, Listing, Store};
-use crate::text::one_line;
-
-pub const BUFFER_BYTES: usize = 1 << 16;
-/// A longer cell pushes the rest of its own row aside, and no other.
-const WIDEST_COLUMN: usize = 60;
+use crate::text::printable;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -34,6 +32,28 @@ macro_rules! say {
     };
 }
 pub(super) use say;
+
+/// Tells the user something on stderr, where it stays out of the results.
+pub fn remark(message: &str) {
+    eprintln!("shillwatch: {}", printable(message));
+}
+
+/// Our own errors quote their causes, so a cause that has been said is not said again.
+pub fn complain(error: &anyhow::Error) {
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    remark(&message);
+}
+
+/// "1 review", or "2 reviews".
+pub fn counted(count: u64, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
 
 impl From<String> for Cell {
     fn from(text: String) -> Self {
@@ -65,44 +85,28 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
     }
 }
 
-fn shown(cell: &Cell) -> String {
-    match cell {
-        Cell::Null => String::new(),
-        Cell::Integer(number) => number.to_string(),
-        Cell::Real(number) => format!("{number:.3}"),
-        Cell::Text(text) => one_line(text),
-    }
-}
-
 /// Formats rows into bytes. It holds no state, so batches can be formatted in parallel.
 #[derive(Clone)]
 pub struct Columns {
     format: Format,
     names: Vec<&'static str>,
-    widths: Vec<usize>,
+    table: Table,
 }
 
 impl Columns {
     /// A table's columns are at least as wide as their names and as `widths`.
     pub fn new(format: Format, names: &[&'static str], widths: &[usize]) -> Self {
-        let asked = widths.iter().copied().chain(std::iter::repeat(0));
-        let widths = names.iter().zip(asked);
         Self {
             format,
             names: names.to_vec(),
-            widths: widths.map(|(name, asked)| name.len().max(asked)).collect(),
+            table: Table::new(names, widths),
         }
     }
 
-    /// With a table's columns as wide as these rows need.
-    pub fn fitted(format: Format, names: &[&'static str], rows: &[Vec<Cell>]) -> Self {
-        let mut widths = vec![0; names.len()];
-        for row in rows {
-            for (width, cell) in widths.iter_mut().zip(row) {
-                *width = measure_text_width(&shown(cell)).clamp(*width, WIDEST_COLUMN);
-            }
-        }
-        Self::new(format, names, &widths)
+    /// For rows that go to standard output, which may be a terminal.
+    pub fn for_stdout(mut self) -> Self {
+        self.table.wrap_at_terminal();
+        self
     }
 
     pub fn header(&self, out: &mut impl Write) -> io::Result<()> {
@@ -115,19 +119,10 @@ impl Columns {
 
     pub fn row(&self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
         match self.format {
-            Format::Table => self.table_row(cells, out),
+            Format::Table => out.write_all(self.table.row(cells).as_bytes()),
             Format::Csv => csv_row(cells, out),
             Format::Jsonl => self.json_row(cells, out),
         }
-    }
-
-    fn table_row(&self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
-        let mut line = String::new();
-        for (cell, &width) in cells.iter().zip(&self.widths) {
-            line += &pad_str(&shown(cell), width, Alignment::Left, None);
-            line += "  ";
-        }
-        writeln!(out, "{}", line.trim_end())
     }
 
     fn json_row(&self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
@@ -139,7 +134,7 @@ impl Columns {
 
 /// Prints a short listing, with a table's columns fitted to it.
 pub fn print(format: Format, names: &[&'static str], rows: &[Vec<Cell>]) -> io::Result<()> {
-    let columns = Columns::fitted(format, names, rows);
+    let columns = Columns::new(format, names, &Table::widths_of(rows)).for_stdout();
     let mut out = BufWriter::new(io::stdout().lock());
     columns.header(&mut out)?;
     for row in rows {
@@ -166,6 +161,11 @@ pub async fn stream_listing(
     let write = |row: Vec<Cell>| anyhow::Ok(columns.row(&row, &mut out)?);
     store.list(listing, limit, write).await?;
     Ok(out.flush()?)
+}
+
+/// False if either does not exist.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
 
 /// Writes a file whole or not at all.

@@ -1,82 +1,18 @@
-//! Progress bars. They draw on stderr, and only if that is a terminal.
+//! Shows what the engine does, and says how each file went.
 
 use std::io::{IsTerminal, Write};
-use std::sync::{Arc, LazyLock, Mutex};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
+use super::bars::{self, BARS};
 use super::logging;
+use super::output::counted;
 use crate::daemon::{Observer, Progress};
 use crate::store::{FileRow, FileState};
 use crate::text::one_line;
 
-pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
-
-fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template)
-        .expect("a valid template")
-        .progress_chars("=> ")
-}
-
-/// Cleared when dropped.
-pub fn spinner(message: &str) -> ProgressBar {
-    if !std::io::stderr().is_terminal() {
-        return ProgressBar::hidden();
-    }
-    let bar = ProgressBar::no_length()
-        .with_style(style("{spinner} {msg}"))
-        .with_finish(ProgressFinish::AndClear);
-    let bar = BARS.add(bar.with_message(message.to_owned()));
-    bar.enable_steady_tick(Duration::from_millis(100));
-    bar
-}
-
-pub fn advance(bar: &ProgressBar, done: u64, total: Option<u64>) {
-    bar.set_style(style(match total {
-        Some(_) => "{spinner} {msg} [{bar:30}] {human_pos}/{human_len}",
-        None if done > 0 => "{spinner} {msg}: {human_pos}",
-        None => "{spinner} {msg}",
-    }));
-    bar.set_length(total.unwrap_or(0));
-    bar.set_position(done);
-}
-
-pub fn summary(file: &FileRow) -> String {
-    let mut counts = format!(
-        "{} added, {} repeated, {} skipped",
-        file.added, file.repeated, file.skipped
-    );
-    let findings = [
-        (file.likely_fake, "likely fake"),
-        (file.suspicious, "suspicious"),
-        (
-            file.incidents,
-            if file.incidents == 1 {
-                "incident"
-            } else {
-                "incidents"
-            },
-        ),
-    ];
-    let findings = findings.iter().filter(|(count, _)| *count > 0);
-    for (at, (count, what)) in findings.enumerate() {
-        counts += &format!("{} {count} {what}", if at == 0 { ";" } else { "," });
-    }
-    let outcome = match file.state {
-        FileState::Failed => "failed".into(),
-        FileState::Partial => format!("partial, {counts}"),
-        _ => counts,
-    };
-    let remark = file
-        .error
-        .as_ref()
-        .map_or(String::new(), |error| format!(" ({error})"));
-    one_line(&format!("{}: {outcome}{remark}", file.path))
-}
-
-/// Shows what the engine does. The daemon also says how each file went, on stdout and in the log.
-pub fn observer(announce_files: bool) -> Observer {
+pub fn observer(on_file: fn(&FileRow)) -> Observer {
     let bar = Mutex::new(None::<ProgressBar>);
     Arc::new(move |progress| {
         let Ok(mut bar) = bar.lock() else { return };
@@ -86,54 +22,80 @@ pub fn observer(announce_files: bool) -> Observer {
                 done,
                 total,
             } => {
-                let bar = bar.get_or_insert_with(|| spinner(activity));
+                let bar = bar.get_or_insert_with(|| bars::spinner(activity));
                 bar.set_message(activity.to_owned());
-                advance(bar, done, total);
+                bars::advance(bar, done, total);
             }
             Progress::Idle => *bar = None,
-            Progress::FileFinished(file) if announce_files => announce(file),
-            Progress::FileFinished(_) => {}
+            Progress::FileFinished(file) => on_file(file),
             Progress::Reloaded(settings) => logging::reconfigure(&settings.log),
         }
     })
 }
 
-fn announce(file: &FileRow) {
+/// The one line that is printed for a file.
+pub fn summary(file: &FileRow) -> String {
+    let outcome = match file.state {
+        FileState::Failed => "failed".into(),
+        FileState::Partial => format!("partial, {}", counts(file)),
+        _ => counts(file),
+    };
+    one_line(&match &file.error {
+        Some(error) => format!("{}: {outcome} ({error})", file.path),
+        None => format!("{}: {outcome}", file.path),
+    })
+}
+
+fn counts(file: &FileRow) -> String {
+    let records = format!(
+        "{} added, {} repeated, {} skipped",
+        file.added, file.repeated, file.skipped
+    );
+    let mut findings = Vec::new();
+    if file.likely_fake > 0 {
+        findings.push(format!("{} likely fake", file.likely_fake));
+    }
+    if file.suspicious > 0 {
+        findings.push(format!("{} suspicious", file.suspicious));
+    }
+    if file.incidents > 0 {
+        findings.push(counted(file.incidents as u64, "incident"));
+    }
+    if findings.is_empty() {
+        return records;
+    }
+    format!("{records}; {}", findings.join(", "))
+}
+
+/// On stdout and, unless a terminal would show it twice, in the log.
+pub fn announce(file: &FileRow) {
     // A closed stdout must not stop the daemon.
     let _ = BARS.suspend(|| writeln!(std::io::stdout(), "{}", summary(file)));
-    let FileRow {
-        path,
-        state,
-        added,
-        repeated,
-        skipped,
-        likely_fake,
-        suspicious,
-        incidents,
-        ..
-    } = file;
-    // The message can quote a file's cells, so it stays in `files` and out of the log.
-    match state {
-        _ if std::io::stderr().is_terminal() && std::io::stdout().is_terminal() => {}
+    if !(std::io::stderr().is_terminal() && std::io::stdout().is_terminal()) {
+        log(file);
+    }
+}
+
+/// An error can quote a file's cells, so it stays in `files` and out of the log.
+fn log(file: &FileRow) {
+    match file.state {
         FileState::Done => tracing::info!(
-            file = path,
-            added,
-            repeated,
-            skipped,
-            likely_fake,
-            suspicious,
-            incidents,
+            file = file.path,
+            added = file.added,
+            repeated = file.repeated,
+            skipped = file.skipped,
+            likely_fake = file.likely_fake,
+            suspicious = file.suspicious,
+            incidents = file.incidents,
             "read"
         ),
-        FileState::Partial => {
-            tracing::warn!(
-                file = path,
-                added,
-                repeated,
-                skipped,
-                "read in part; the `files` view says why"
-            )
-        }
-        _ => tracing::warn!(file = path, "failed; `shillwatch status` says why"),
+        FileState::Partial => tracing::warn!(
+            file = file.path,
+            added = file.added,
+            repeated = file.repeated,
+            skipped = file.skipped,
+            "read in part; the `files` view says why"
+        ),
+        _ => tracing::warn!(file = file.path, "failed; `shillwatch status` says why"),
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 
 use super::filter::ReviewChoice;
 use super::output::{say, write_file};
-use super::{Context, progress};
+use super::{Context, bars};
 use crate::report::Report;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
 pub async fn run(context: &Context, args: Args) -> Result<()> {
     let store = &mut context.store().await?;
     let filter = args.choice.resolve(store).await?;
-    let spinner = progress::spinner("Gathering");
+    let spinner = bars::spinner("Gathering");
     let report = Report::gather(store, &context.settings, filter).await?;
     let html = report.context("there are no such reviews")?.html();
     drop(spinner);

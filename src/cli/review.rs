@@ -17,6 +17,7 @@ use crate::store::{Store, StoredReview};
 use crate::text::one_line;
 
 const KEYS: &str = "[f] fake  [g] genuine  [s] skip  [u] undo  [q] quit";
+const CTRL_D: char = '\x04';
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,7 +68,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 async fn ask_about(context: &Context, store: &mut Store, queue: &[ReviewId]) -> Result<Vec<Step>> {
-    let scorer = context.models(None).await?.scorer;
+    let scorer = context.models().await?.scorer;
     let mut steps: Vec<Step> = Vec::new();
     while let Some(&review) = queue.get(steps.len()) {
         let Some(stored) = store.review(review).await? else {
@@ -103,8 +104,7 @@ async fn ask_about(context: &Context, store: &mut Store, queue: &[ReviewId]) -> 
 }
 
 fn show(review: &StoredReview, scorer: &Scorer) -> Result<()> {
-    let text = review.text.as_deref().unwrap_or_default();
-    let explanation = scorer.explain_of_item(text, review.provenance, review.item.as_deref());
+    let explanation = explain::of_review(review, scorer);
     say!(
         "review {}: {}, risk {:.2}",
         review.id,
@@ -119,15 +119,9 @@ fn show(review: &StoredReview, scorer: &Scorer) -> Result<()> {
     if let Some(words) = explanation.opinion.reason() {
         say!("  words: {words}");
     }
-    for signal in &review.signals {
-        if signal.is_telling() {
-            let toward = if signal.weight > 0.0 {
-                "fake"
-            } else {
-                "genuine"
-            };
-            say!("  toward {toward}: {}", one_line(&signal.detail));
-        }
+    for signal in review.signals.iter().filter(|signal| signal.is_telling()) {
+        let side = explain::toward(signal.weight);
+        say!("  toward {side}: {}", one_line(&signal.detail));
     }
     say!("{KEYS}");
     Ok(())
@@ -157,7 +151,7 @@ fn read_key() -> Result<Option<char>> {
     };
     loop {
         match terminal.read_key()? {
-            Key::Char('\x04') => return Ok(None),
+            Key::Char(CTRL_D) => return Ok(None),
             Key::Char(key) => return Ok(Some(key)),
             _ => {}
         }

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail, ensure};
 
 use super::output::{Format, print_listing, say};
-use super::{Context, progress, train};
+use super::{Context, bars, progress, train};
 use crate::daemon::{self, Reply, Request};
 use crate::store::{FileState, Listing, Source};
 
+/// So many of the riskiest reviews open the first screen.
 const SHOWN: u32 = 5;
 
 #[derive(clap::Args)]
@@ -22,40 +23,12 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, Args { files, once }: Args) -> Result<ExitCode> {
-    for file in &files {
-        let found = file
-            .metadata()
-            .with_context(|| format!("cannot read {}", file.display()))?;
-        anyhow::ensure!(
-            !found.is_dir(),
-            "{} is a folder; name its files, or move it into the inbox",
-            file.display()
-        );
+    let paths = copy_into_inbox(context, &files)?;
+    if once {
+        return report(context.submit(Request::CatchUp).await?);
     }
-    context
-        .folder
-        .create()
-        .with_context(|| format!("cannot create {}", context.folder.root().display()))?;
-    let copy = |file: &PathBuf| {
-        context
-            .folder
-            .copy_in(file)
-            .with_context(|| format!("cannot copy {} into the inbox", file.display()))
-    };
-    let paths: Vec<String> = files
-        .iter()
-        .map(|file| Ok(Source::display(&copy(file)?)))
-        .collect::<Result<_>>()?;
-    if once || (!paths.is_empty() && daemon::is_running(&context.folder)) {
-        return report(
-            context
-                .submit(if once {
-                    Request::CatchUp
-                } else {
-                    Request::Read(paths)
-                })
-                .await?,
-        );
+    if !paths.is_empty() && daemon::is_running(&context.folder) {
+        return report(context.submit(Request::Read(paths)).await?);
     }
     let welcome = async {
         if !paths.is_empty()
@@ -64,27 +37,54 @@ pub async fn run(context: &Context, Args { files, once }: Args) -> Result<ExitCo
             tracing::debug!(%error, "cannot show the first verdicts");
         }
     };
-    daemon::serve(context.setup(true), welcome).await?;
+    daemon::serve(context.daemon_setup(), welcome).await?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Makes the data folder, unless a file is amiss. Returns their paths under the inbox.
+fn copy_into_inbox(context: &Context, files: &[PathBuf]) -> Result<Vec<String>> {
+    for file in files {
+        let name = file.display();
+        let found = file
+            .metadata()
+            .with_context(|| format!("cannot read {name}"))?;
+        ensure!(
+            !found.is_dir(),
+            "{name} is a folder; name its files, or move it into the inbox"
+        );
+    }
+    let folder = &context.folder;
+    folder
+        .create()
+        .with_context(|| format!("cannot create {}", folder.root().display()))?;
+    let mut paths = Vec::new();
+    for file in files {
+        let path = folder
+            .copy_in(file)
+            .with_context(|| format!("cannot copy {} into the inbox", file.display()))?;
+        paths.push(Source::display(&path));
+    }
+    Ok(paths)
 }
 
 fn report(reply: Reply) -> Result<ExitCode> {
     let Reply::Read { files, trained } = reply else {
-        anyhow::bail!("the daemon gave an unexpected answer")
+        bail!("the daemon gave an unexpected answer")
     };
     for file in &files {
         say!("{}", progress::summary(file));
     }
-    trained.iter().try_for_each(train::print)?;
-    Ok(ExitCode::from(u8::from(
-        files.iter().any(|file| file.state == FileState::Failed),
-    )))
+    if let Some(summary) = &trained {
+        train::print(summary)?;
+    }
+    let any_failed = files.iter().any(|file| file.state == FileState::Failed);
+    Ok(ExitCode::from(u8::from(any_failed)))
 }
 
 /// Once the named files are read: their riskiest reviews, and what to type next.
 async fn welcome(context: &Context, paths: Vec<String>) -> Result<()> {
-    daemon::submit(context.setup(false), Request::Read(paths.clone())).await?;
-    progress::BARS.clear()?;
+    daemon::submit(context.command_setup(), Request::Read(paths.clone())).await?;
+    bars::BARS.clear()?;
     say!("\nThe riskiest reviews:");
     print_listing(
         &mut context.store().await?,
@@ -92,15 +92,15 @@ async fn welcome(context: &Context, paths: Vec<String>) -> Result<()> {
         Format::Table,
     )
     .await?;
-    let (database, inbox) = (context.folder.database(), context.folder.inbox());
+
     say!("\nIn another terminal, try:");
     say!(
         "  sqlite3 -readonly {} \"SELECT id, verdict, risk, reason FROM results ORDER BY risk DESC LIMIT 10\"",
-        database.display()
+        context.folder.database().display()
     );
     say!(
         "Drop more files into {}. Ctrl-C stops the daemon.",
-        inbox.display()
+        context.folder.inbox().display()
     );
     Ok(())
 }

@@ -1,20 +1,28 @@
 //! `score`: a filter from reviews to verdicts on their words.
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 
-use super::output::{Columns, Format};
-use super::{Context, complain, input, progress};
+use super::output::{Columns, Format, complain, remark};
+use super::{Context, bars, input};
 use crate::active_models::ActiveModels;
-use crate::formats::{Entry, Labelling, Plan};
+use crate::formats::{Entry, Labelling, Plan, Position};
 use crate::ingest::pipeline::{self, QUEUE};
+use crate::model::{Opinion, Scorer};
+use crate::review::Review;
 use crate::store::Cell;
 use crate::text::one_line;
 use crate::work::with_analyzer;
+
+const COLUMNS: [&str; 5] = ["record", "source_id", "text_score", "verdict", "reason"];
+/// Only a verdict is wider than its heading.
+const TABLE_WIDTHS: [usize; 4] = [0, 0, 0, "likely_genuine".len()];
+/// Enough for nearly every line, so that a batch's buffer seldom grows.
+const LINE_BYTES: usize = 128;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,90 +37,94 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let models = Arc::new(context.models(args.model.as_deref()).await?);
-    anyhow::ensure!(
-        models.scorer.model().is_some(),
-        "there is no model: train one on your labels, or give --model"
-    );
-    let columns = Columns::new(
-        args.format,
-        &["record", "source_id", "text_score", "verdict", "reason"],
-        &[0, 0, 0, 14],
-    );
-    columns.header(&mut std::io::stdout())?;
-    let mut failed = false;
+    let printer = Arc::new(Printer {
+        models: context.models_or_file(args.model.as_deref()).await?,
+        columns: Columns::new(args.format, &COLUMNS, &TABLE_WIDTHS).for_stdout(),
+    });
+    printer.columns.header(&mut io::stdout())?;
+    let mut code = ExitCode::SUCCESS;
     for path in &args.files {
         let plan = Plan {
             single_pass: true,
             labelling: Labelling::None,
             ..input::plan(context, path)
         };
-        let outcome =
-            tokio::task::block_in_place(|| score(path, &plan, models.clone(), columns.clone()))?;
+        let outcome = tokio::task::block_in_place(|| score(path, &plan, printer.clone()))?;
         if let Err(error) = outcome.with_context(|| path.display().to_string()) {
             complain(&error);
-            failed = true;
+            code = ExitCode::FAILURE;
         }
     }
-    Ok(ExitCode::from(u8::from(failed)))
+    Ok(code)
 }
 
-/// The outer error is the output's, and ends the command. The inner one is this file's.
-fn score(
-    path: &Path,
-    plan: &Plan,
-    models: Arc<ActiveModels>,
+/// What a review's words say, with no other evidence.
+pub struct WordsAlone {
+    pub opinion: Opinion,
+    pub reason: Option<String>,
+}
+
+impl WordsAlone {
+    pub fn of(review: &Review, scorer: &Scorer) -> Self {
+        let (opinion, phrases) = with_analyzer(|analyzer| {
+            analyzer.read(review.text.as_deref().unwrap_or_default());
+            scorer.judge(analyzer, review.provenance)
+        });
+        let opinion = opinion.of_item(review.item.as_deref());
+        Self {
+            reason: opinion.reason_with(phrases),
+            opinion,
+        }
+    }
+}
+
+struct Printer {
+    models: ActiveModels,
     columns: Columns,
-) -> Result<Result<()>> {
-    let format_batch = move |entries: Vec<Entry>| {
-        let mut lines = Vec::with_capacity(entries.len() * 128);
-        for Entry {
-            record, outcome, ..
-        } in entries
-        {
-            let Ok(review) = outcome else { continue };
-            let (opinion, phrases) = with_analyzer(|analyzer| {
-                analyzer.read(review.text.as_deref().unwrap_or_default());
-                models.scorer.judge(analyzer, review.provenance)
-            });
-            let opinion = opinion.of_item(review.item.as_deref());
-            let reason = opinion.reason_with(phrases);
-            let cells: [Cell; 5] = [
-                record.into(),
+}
+
+impl Printer {
+    fn lines(&self, entries: Vec<Entry>) -> io::Result<Vec<u8>> {
+        let mut lines = Vec::with_capacity(entries.len() * LINE_BYTES);
+        for entry in entries {
+            let Ok(review) = entry.outcome else { continue };
+            let WordsAlone { opinion, reason } = WordsAlone::of(&review, &self.models.scorer);
+            let cells: [Cell; COLUMNS.len()] = [
+                entry.record.into(),
                 review.source_id.into(),
                 opinion.score.into(),
                 opinion.verdict().as_str().into(),
                 reason.into(),
             ];
-            columns.row(&cells, &mut lines)?;
+            self.columns.row(&cells, &mut lines)?;
         }
-        std::io::Result::Ok(lines)
-    };
+        Ok(lines)
+    }
+}
+
+/// The outer error is the output's, and ends the command. The inner one is this file's.
+fn score(path: &Path, plan: &Plan, printer: Arc<Printer>) -> Result<Result<()>> {
     // Lines on the terminal are progress enough.
-    let bar = (!std::io::IsTerminal::is_terminal(&std::io::stdout()))
-        .then(|| progress::spinner("Scoring"));
+    let bar = (!io::stdout().is_terminal()).then(|| bars::spinner("Scoring"));
     std::thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(QUEUE);
         let reader = scope.spawn(move || {
-            let send = |lines, position: crate::formats::Position| {
-                sender.send((lines, position.records)).is_ok()
-            };
-            let summary = pipeline::run(input::open(path)?, plan, format_batch, send)?;
-            summary.damage.iter().for_each(|damage| {
-                eprintln!(
-                    "shillwatch: {}",
-                    one_line(&format!("{}: {damage}", path.display()))
-                )
-            });
-            anyhow::Ok(())
+            let work = move |entries| printer.lines(entries);
+            let send =
+                |pending, position: Position| sender.send((pending, position.records)).is_ok();
+            let summary = pipeline::run(input::open(path)?, plan, work, send)?;
+            if let Some(damage) = summary.damage {
+                remark(&one_line(&format!("{}: {damage}", path.display())));
+            }
+            Ok(())
         });
-        for (lines, records) in batches {
-            std::io::stdout().write_all(&lines.blocking_recv()?.map_err(anyhow::Error::msg)??)?;
-            bar.iter()
-                .for_each(|bar| progress::advance(bar, records, None));
+        for (pending, records) in batches {
+            let lines = pending.blocking_recv()?.map_err(anyhow::Error::msg)?;
+            io::stdout().write_all(&lines?)?;
+            if let Some(bar) = &bar {
+                bars::advance(bar, records, None);
+            }
         }
-        reader
-            .join()
-            .map_err(|_| anyhow::anyhow!("the reader hit a bug"))
+        reader.join().map_err(|_| anyhow!("the reader hit a bug"))
     })
 }

@@ -6,9 +6,10 @@ use std::io::{self, BufWriter, Write};
 use anyhow::{Context, Result, ensure};
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, Workbook};
 
-use super::output::BUFFER_BYTES;
 use crate::store::Cell;
 use crate::text::printable;
+
+pub const BUFFER_BYTES: usize = 1 << 16;
 
 /// Excel's limits. It counts a cell's length in UTF-16 units, and keeps 15 digits of a number.
 const MAX_ROWS: u32 = 1_048_576;

@@ -6,13 +6,14 @@ use anyhow::Result;
 
 use super::Context;
 use super::output::{self, Format, say};
+use crate::daemon;
+use crate::inbox::{self, DataFolder};
 use crate::learn::MIN_CLASS;
 use crate::model::{FakeKind, ModelKind};
 use crate::retrain::LastRun;
 use crate::signals::{Figures, Tally};
 use crate::store::{Cell, Key, Source};
 use crate::text::one_line;
-use crate::{daemon, inbox};
 
 const FAILURES_SHOWN: usize = 20;
 /// At rest the log is under half of this.
@@ -42,13 +43,33 @@ enum Daemon {
     Paused(String),
 }
 
+impl Daemon {
+    fn of(folder: &DataFolder) -> Self {
+        if !daemon::is_running(folder) {
+            return Self::Stopped;
+        }
+        daemon::why_paused(folder).map_or(Self::Running, Self::Paused)
+    }
+}
+
+struct Failure {
+    path: String,
+    error: String,
+}
+
+struct ModelInUse {
+    id: u32,
+    kind: ModelKind,
+    made: String,
+}
+
 struct Status {
     daemon: Daemon,
     backlog: u64,
-    failed: Vec<(String, String)>,
+    failed: Vec<Failure>,
     tally: Tally,
     figures: Figures,
-    model: Option<(u32, ModelKind, String)>,
+    model: Option<ModelInUse>,
     last_run: LastRun,
     log_bytes: u64,
     is_scrub_due: bool,
@@ -89,24 +110,25 @@ impl Status {
         let mut store = context.store().await?;
         store.snapshot().await?;
         let finished = store.finished_sizes().await?;
-        let failed = store.failed_files().await?;
-        let is_waiting = |(path, stamp): &(std::path::PathBuf, inbox::Stamp)| {
-            let path = Source::display(path);
-            finished.get(&path) != Some(&stamp.size)
-                && failed.iter().all(|(failed, _)| *failed != path)
-        };
-        let is_in_use = |(_, kind, _): &(u32, ModelKind, String)| {
-            context.settings.model.builtin || *kind == ModelKind::Trained
-        };
+        let failed = store.failed_files().await?.into_iter();
+        let failed: Vec<Failure> = failed
+            .map(|(path, error)| Failure { path, error })
+            .collect();
+        let mut backlog = 0;
+        for (path, stamp) in listing.await?.files {
+            let path = Source::display(&path);
+            let is_finished = finished.get(&path) == Some(&stamp.size);
+            backlog += u64::from(!is_finished && failed.iter().all(|failure| failure.path != path));
+        }
+        let model = store.active_run().await?;
+        let model = model.map(|(id, kind, made)| ModelInUse { id, kind, made });
+        let uses_builtin = context.settings.model.builtin;
         Ok(Self {
-            daemon: match daemon::is_running(&context.folder) {
-                true => daemon::why_paused(&context.folder).map_or(Daemon::Running, Daemon::Paused),
-                false => Daemon::Stopped,
-            },
-            backlog: listing.await?.files.into_iter().filter(is_waiting).count() as u64,
+            daemon: Daemon::of(&context.folder),
+            backlog,
             tally: store.get(Key::Tally).await?.unwrap_or_default(),
             figures: store.get(Key::Figures).await?.unwrap_or_default(),
-            model: store.active_run().await?.filter(is_in_use),
+            model: model.filter(|model| uses_builtin || model.kind == ModelKind::Trained),
             last_run: store.get(Key::LastRun).await?.unwrap_or_default(),
             log_bytes: store.log_bytes(),
             is_scrub_due: store.is_scrub_due().await?,
@@ -114,69 +136,30 @@ impl Status {
         })
     }
 
+    #[rustfmt::skip]
     fn gauges(&self) -> Vec<Gauge> {
         let gauge = |name, value, help| Gauge { name, help, value };
         let tally = &self.tally;
         let is_up = !matches!(self.daemon, Daemon::Stopped);
         let is_paused = matches!(self.daemon, Daemon::Paused(_));
         let new_unlabelled = self.last_run.new_unlabelled(tally);
-        let model = self.model.as_ref().map_or(0, |(id, ..)| u64::from(*id));
+        let model = self.model.as_ref().map_or(0, |model| model.id);
         let is_adrift = self.figures.kinds_adrift().count() > 0;
         vec![
             gauge("up", is_up.into(), "Whether the daemon is running."),
-            gauge(
-                "backlog_files",
-                self.backlog,
-                "Files in the inbox that have no verdicts yet.",
-            ),
-            gauge(
-                "failed_files",
-                self.failed.len() as u64,
-                "Files in the inbox that could not be read.",
-            ),
+            gauge("backlog_files", self.backlog, "Files in the inbox that have no verdicts yet."),
+            gauge("failed_files", self.failed.len() as u64, "Files in the inbox that could not be read."),
             gauge("reviews", tally.reviews as u64, "Reviews stored."),
-            gauge(
-                "likely_fake_reviews",
-                tally.likely_fake as u64,
-                "Reviews called likely_fake.",
-            ),
-            gauge(
-                "suspicious_reviews",
-                tally.suspicious as u64,
-                "Reviews called suspicious.",
-            ),
+            gauge("likely_fake_reviews", tally.likely_fake as u64, "Reviews called likely_fake."),
+            gauge("suspicious_reviews", tally.suspicious as u64, "Reviews called suspicious."),
             gauge("fake_labels", tally.fake as u64, "Reviews labelled fake."),
-            gauge(
-                "genuine_labels",
-                tally.genuine as u64,
-                "Reviews labelled genuine.",
-            ),
-            gauge(
-                "new_unlabelled_reviews",
-                new_unlabelled,
-                "Unlabelled reviews that arrived after the last retrain.",
-            ),
-            gauge("active_model", model, "The id of the model in use, or 0."),
-            gauge(
-                "last_retrain_timestamp_seconds",
-                self.last_run.at as u64,
-                "When the last retrain ended, or 0.",
-            ),
-            gauge(
-                "paused",
-                is_paused.into(),
-                "Whether a lock or a full disk has paused the daemon.",
-            ),
-            gauge(
-                "wal_bytes",
-                self.log_bytes,
-                "The size of the write-ahead log.",
-            ),
-            gauge(
-                "adrift",
-                is_adrift.into(),
-                "Whether new reviews are unlike those that the model was calibrated on.",
-            ),
+            gauge("genuine_labels", tally.genuine as u64, "Reviews labelled genuine."),
+            gauge("new_unlabelled_reviews", new_unlabelled, "Unlabelled reviews that arrived after the last retrain."),
+            gauge("active_model", model.into(), "The id of the model in use, or 0."),
+            gauge("last_retrain_timestamp_seconds", self.last_run.at as u64, "When the last retrain ended, or 0."),
+            gauge("paused", is_paused.into(), "Whether a lock or a full disk has paused the daemon."),
+            gauge("wal_bytes", self.log_bytes, "The size of the write-ahead log."),
+            gauge("adrift", is_adrift.into(), "Whether new reviews are unlike those that the model was calibrated on."),
         ]
     }
 
@@ -203,13 +186,31 @@ impl Status {
         );
         say!("backlog       {} files", self.backlog);
         say!("failed files  {}", self.failed.len());
-        for (path, error) in self.failed.iter().take(FAILURES_SHOWN) {
+        for Failure { path, error } in self.failed.iter().take(FAILURES_SHOWN) {
             say!("              {}", one_line(&format!("{path}: {error}")));
         }
         self.describe_storage()?;
+        self.describe_model()?;
+        say!(
+            "labels        {} fake, {} genuine",
+            tally.fake,
+            tally.genuine
+        );
+        say!(
+            "next retrain  {}",
+            self.last_run
+                .wait(tally, &self.figures, &context.settings.retrain)
+        );
+        if let Some(advice) = advice(tally) {
+            say!("to teach it   {advice}");
+        }
+        Ok(())
+    }
+
+    fn describe_model(&self) -> Result<()> {
         match &self.model {
-            Some((id, kind, at)) => say!(
-                "model         {id}, {}, since {at}",
+            Some(ModelInUse { id, kind, made }) => say!(
+                "model         {id}, {}, made {made}",
                 kind.as_str().replace('_', "-")
             ),
             None => say!("model         none"),
@@ -223,19 +224,6 @@ impl Status {
             say!(
                 "              new reviews are unlike those it was calibrated on, so its test for {what} is off for them until a retrain"
             );
-        }
-        say!(
-            "labels        {} fake, {} genuine",
-            tally.fake,
-            tally.genuine
-        );
-        say!(
-            "next retrain  {}",
-            self.last_run
-                .wait(tally, &self.figures, &context.settings.retrain)
-        );
-        if let Some(advice) = advice(tally) {
-            say!("to teach it   {advice}");
         }
         Ok(())
     }
@@ -259,7 +247,7 @@ impl Status {
 fn advice(tally: &Tally) -> Option<String> {
     const PLENTY: u64 = 200;
     let fakes = "known fakes in inbox/fake/";
-    let genuine = "reviews from verified stays in inbox/genuine/";
+    let genuine = "reviews from verified customers in inbox/genuine/";
     match (tally.fake as u64, tally.genuine as u64) {
         (fake, _) if fake < MIN_CLASS as u64 => Some(format!(
             "labels teach far more than unlabelled reviews: put {MIN_CLASS} or more {fakes} ({PLENTY} is better), and {genuine}"
