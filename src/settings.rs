@@ -1,5 +1,7 @@
 //! Assembles the settings: defaults, then the TOML file, then the environment, then flags.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,6 +13,7 @@ use crate::learn::{self, BayesOptions, FeatureOptions, SpyOptions, SvmOptions};
 use crate::model::VerdictOptions;
 
 const DEFAULTS: &str = include_str!("../config/shillwatch.toml");
+const SHORTEST_SCAN: Duration = Duration::from_millis(50);
 const YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
 const SYSTEM_FILE: &str = "/etc/shillwatch/config.toml";
 
@@ -18,8 +21,8 @@ const SYSTEM_FILE: &str = "/etc/shillwatch/config.toml";
 pub enum SettingsError {
     #[error("bad settings: {0}")]
     Parse(#[from] config::ConfigError),
-    #[error("bad settings: `{0}` must be {1}")]
-    Range(&'static str, &'static str),
+    #[error("bad settings: `{key}` must be {allowed}")]
+    Range { key: &'static str, allowed: String },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -140,93 +143,52 @@ impl Settings {
     }
 
     /// The config crate turns a negative number into zero, so every count has a lower bound here.
+    #[rustfmt::skip]
     fn validate(&self) -> Result<(), SettingsError> {
-        let grid = |values: &[f64]| {
-            !values.is_empty() && values.iter().all(|value| (1e-4..=1e3).contains(value))
-        };
-        let rules = [
-            (
-                "verdict.false_alarm_rate",
-                (1e-5..=0.1).contains(&self.verdict.false_alarm_rate),
-                "from 0.00001 to 0.1",
-            ),
-            (
-                "inbox.scan_interval",
-                (Duration::from_millis(50)..=YEAR).contains(&self.inbox.scan_interval),
-                "from 50ms to a year",
-            ),
-            (
-                "retrain.min_interval",
-                self.retrain.min_interval <= 100 * YEAR,
-                "at most 100 years",
-            ),
-            (
-                "log.level",
-                self.log.level.parse::<tracing::Level>().is_ok(),
-                "error, warn, info or debug",
-            ),
-            (
-                "retrain.min_new_reviews",
-                self.retrain.min_new_reviews >= 1,
-                "at least 1",
-            ),
-            (
-                "retrain.max_reviews",
-                self.retrain.max_reviews >= 100,
-                "at least 100",
-            ),
-            (
-                "retrain.folds",
-                (3..=20).contains(&self.retrain.folds),
-                "from 3 to 20",
-            ),
-            (
-                "features.min_count",
-                self.features.min_count >= 1,
-                "at least 1",
-            ),
-            (
-                "bayes.k",
-                (1e-3..=1e3).contains(&self.bayes.k),
-                "from 0.001 to 1000",
-            ),
-            (
-                "spy.share",
-                (0.01..=0.5).contains(&self.spy.share),
-                "from 0.01 to 0.5",
-            ),
-            (
-                "spy.noise",
-                (0.0..=0.5).contains(&self.spy.noise),
-                "from 0 to 0.5",
-            ),
-            (
-                "spy.rounds",
-                (1..=100).contains(&self.spy.rounds),
-                "from 1 to 100",
-            ),
-            ("spy.em_steps", self.spy.em_steps <= 50, "at most 50"),
-            (
-                "svm.linear_c",
-                grid(&self.svm.linear_c),
-                "a list of numbers from 0.0001 to 1000",
-            ),
-            (
-                "svm.c",
-                grid(&self.svm.c),
-                "a list of numbers from 0.0001 to 1000",
-            ),
-            (
-                "svm.gamma",
-                grid(&self.svm.gamma),
-                "a list of numbers from 0.0001 to 1000",
-            ),
-        ];
-        rules
-            .iter()
-            .find(|rule| !rule.1)
-            .map_or(Ok(()), |&(key, _, range)| {
-                Err(SettingsError::Range(key, range))
-            })
+        let Self { verdict, inbox, log, retrain, features, bayes, spy, svm, .. } = self;
+        within("verdict.false_alarm_rate", verdict.false_alarm_rate, 1e-5..=0.1)?;
+        require("inbox.scan_interval", (SHORTEST_SCAN..=YEAR).contains(&inbox.scan_interval), "from 50ms to a year")?;
+        require("retrain.min_interval", retrain.min_interval <= 100 * YEAR, "at most 100 years")?;
+        require("log.level", log.level.parse::<tracing::Level>().is_ok(), "error, warn, info or debug")?;
+        require("retrain.min_new_reviews", retrain.min_new_reviews >= 1, "at least 1")?;
+        require("retrain.max_reviews", retrain.max_reviews >= 100, "at least 100")?;
+        within("retrain.folds", retrain.folds, 3..=20)?;
+        require("features.min_count", features.min_count >= 1, "at least 1")?;
+        within("bayes.k", bayes.k, 1e-3..=1e3)?;
+        within("spy.share", spy.share, 0.01..=0.5)?;
+        within("spy.noise", spy.noise, 0.0..=0.5)?;
+        within("spy.rounds", spy.rounds, 1..=100)?;
+        require("spy.em_steps", spy.em_steps <= 50, "at most 50")?;
+        grid("svm.linear_c", &svm.linear_c)?;
+        grid("svm.c", &svm.c)?;
+        grid("svm.gamma", &svm.gamma)
     }
+}
+
+fn require(key: &'static str, holds: bool, allowed: &str) -> Result<(), SettingsError> {
+    if holds {
+        return Ok(());
+    }
+    Err(SettingsError::Range {
+        key,
+        allowed: allowed.into(),
+    })
+}
+
+fn within<T: PartialOrd + Display>(
+    key: &'static str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), SettingsError> {
+    let allowed = format!("from {} to {}", range.start(), range.end());
+    require(key, range.contains(&value), &allowed)
+}
+
+fn grid(key: &'static str, values: &[f64]) -> Result<(), SettingsError> {
+    let are_in_range = values.iter().all(|value| (1e-4..=1e3).contains(value));
+    require(
+        key,
+        are_in_range && !values.is_empty(),
+        "a list of numbers from 0.0001 to 1000",
+    )
 }

@@ -8,6 +8,12 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
+/// The group may read, and others may do nothing.
+pub(super) const FOLDER_MODE: u32 = 0o750;
+pub(super) const FILE_MODE: u32 = 0o640;
+/// The group may also drop files. Setgid keeps those readable by the service.
+const INBOX_MODE: u32 = 0o2770;
+
 #[derive(Clone, Debug)]
 pub struct DataFolder(PathBuf);
 
@@ -32,17 +38,18 @@ impl DataFolder {
         self.0.join("reviews.db")
     }
 
-    /// Makes whatever is missing. The group may drop files and read results; others may do nothing.
+    /// Makes whatever is missing.
     pub fn create(&self) -> io::Result<()> {
         DirBuilder::new()
             .recursive(true)
-            .mode(0o750)
+            .mode(FOLDER_MODE)
             .create(&self.0)?;
-        self.create_folder(&self.archive(), 0o750)?;
-        self.create_folder(&self.inbox(), 0o2770)?;
-        ["fake", "genuine", "labelled"]
-            .iter()
-            .try_for_each(|name| self.create_folder(&self.inbox().join(name), 0o2770))
+        self.create_folder(&self.archive(), FOLDER_MODE)?;
+        self.create_folder(&self.inbox(), INBOX_MODE)?;
+        for name in ["fake", "genuine", "labelled"] {
+            self.create_folder(&self.inbox().join(name), INBOX_MODE)?;
+        }
+        Ok(())
     }
 
     pub(super) fn create_folder(&self, path: &Path, mode: u32) -> io::Result<()> {
@@ -62,33 +69,34 @@ impl DataFolder {
 
     /// Opens one of our own files, making it if need be.
     pub fn create_file(&self, path: &Path) -> io::Result<File> {
-        let mut options = OpenOptions::new();
-        let file = options
+        let file = OpenOptions::new()
             .read(true)
             .write(true)
             .create(true)
-            .mode(0o640)
+            .mode(FILE_MODE)
             .custom_flags(OFlags::NOFOLLOW.bits() as i32)
             .open(path)?;
-        self.hand_over(&file).map(|()| file)
+        self.hand_over(&file)?;
+        Ok(file)
     }
 
     /// What root makes must belong to the folder's owner, or the service would be locked out of it.
-    fn owner_if_root(&self) -> io::Result<Option<(Option<u32>, Option<u32>)>> {
-        let owner = rustix::process::geteuid()
-            .is_root()
-            .then(|| self.0.metadata())
-            .transpose()?;
-        Ok(owner.map(|owner| (Some(owner.uid()), Some(owner.gid()))))
+    fn give_to_owner(
+        &self,
+        chown: impl FnOnce(Option<u32>, Option<u32>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if !rustix::process::geteuid().is_root() {
+            return Ok(());
+        }
+        let owner = self.0.metadata()?;
+        chown(Some(owner.uid()), Some(owner.gid()))
     }
 
     pub(super) fn hand_over(&self, file: impl AsFd) -> io::Result<()> {
-        self.owner_if_root()?
-            .map_or(Ok(()), |(user, group)| fchown(file, user, group))
+        self.give_to_owner(|user, group| fchown(file, user, group))
     }
 
     pub fn hand_over_path(&self, path: &Path) -> io::Result<()> {
-        self.owner_if_root()?
-            .map_or(Ok(()), |(user, group)| lchown(path, user, group))
+        self.give_to_owner(|user, group| lchown(path, user, group))
     }
 }

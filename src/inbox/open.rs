@@ -37,29 +37,20 @@ impl From<io::Error> for OpenError {
 /// A handle on the folder that holds `path`, reached without following a link.
 pub(super) fn parent_folder(root: &Path, path: &Path) -> io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-    let step = |folder, name| openat(folder, name, flags | OFlags::NOFOLLOW, Mode::empty());
-    Ok(path
-        .parent()
-        .into_iter()
-        .flatten()
-        .try_fold(open(root, flags, Mode::empty())?, step)?)
+    let mut folder = open(root, flags, Mode::empty())?;
+    for name in path.parent().into_iter().flatten() {
+        folder = openat(folder, name, flags | OFlags::NOFOLLOW, Mode::empty())?;
+    }
+    Ok(folder)
 }
 
 pub fn open_regular(inbox: &Path, path: &Path) -> Result<File, OpenError> {
-    let (folder, name) = (
-        parent_folder(inbox, path)?,
-        path.file_name().ok_or(OpenError::Gone)?,
-    );
-    let handle = openat(
-        folder,
-        name,
-        OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC,
-        Mode::empty(),
-    )
-    .map_err(io::Error::from)?;
-    if FileType::from_raw_mode(fstat(&handle).map_err(io::Error::from)?.st_mode)
-        != FileType::RegularFile
-    {
+    let folder = parent_folder(inbox, path)?;
+    let name = path.file_name().ok_or(OpenError::Gone)?;
+    let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let handle = openat(folder, name, flags, Mode::empty()).map_err(io::Error::from)?;
+    let mode = fstat(&handle).map_err(io::Error::from)?.st_mode;
+    if FileType::from_raw_mode(mode) != FileType::RegularFile {
         return Err(OpenError::Gone);
     }
     Ok(File::open(format!("/proc/self/fd/{}", handle.as_raw_fd()))?)

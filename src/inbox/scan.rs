@@ -1,6 +1,7 @@
 //! Lists the inbox. This scan is the truth; file system events only prompt it.
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{OpenError, Stamp};
@@ -34,29 +35,37 @@ pub fn scan(inbox: &Path) -> Listing {
     let mut listing = Listing::default();
     let mut folders = vec![PathBuf::new()];
     while let Some(folder) = folders.pop() {
-        // Entries are examined relative to their open folder, which is much cheaper than by whole paths.
-        let listed = std::fs::read_dir(inbox.join(&folder)).and_then(|entries| {
-            for entry in entries {
-                let entry = entry?;
-                let name = entry.file_name();
-                match entry.metadata() {
-                    _ if is_ignored(&name) => {}
-                    Ok(found) if found.is_dir() => folders.push(folder.join(name)),
-                    Ok(found) if found.is_file() => {
-                        listing.files.push((folder.join(name), Stamp::of(&found)))
-                    }
-                    Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-                        return Err(error);
-                    }
-                    _ => {}
-                }
-            }
-            Ok(())
-        });
+        let listed = list_folder(inbox, &folder, &mut listing, &mut folders);
         match listed.map_err(OpenError::from) {
             Ok(()) | Err(OpenError::Gone) => {}
             Err(error) => listing.closed.push((folder, error)),
         }
     }
     listing
+}
+
+/// Adds its files to `listing`, and its own folders to `folders`.
+fn list_folder(
+    inbox: &Path,
+    folder: &Path,
+    listing: &mut Listing,
+    folders: &mut Vec<PathBuf>,
+) -> io::Result<()> {
+    for entry in std::fs::read_dir(inbox.join(folder))? {
+        let entry = entry?;
+        let name = entry.file_name();
+        if is_ignored(&name) {
+            continue;
+        }
+        // This asks relative to the open folder, which is much cheaper than by a whole path.
+        match entry.metadata() {
+            Ok(found) if found.is_dir() => folders.push(folder.join(name)),
+            Ok(found) if found.is_file() => {
+                listing.files.push((folder.join(name), Stamp::of(&found)))
+            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
 }

@@ -5,8 +5,10 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{RenameFlags, renameat_with};
+use rustix::fs::{AtFlags, RenameFlags, renameat, renameat_with, unlinkat};
+use rustix::io::Errno;
 
+use super::folder::{FILE_MODE, FOLDER_MODE};
 use super::open::parent_folder;
 use super::{DataFolder, Stamp, is_ignored, open_regular, prefix_hashes};
 
@@ -33,11 +35,8 @@ impl DataFolder {
         let name = name.ok_or_else(|| {
             io::Error::other("the inbox ignores files with such a name; rename it")
         })?;
-        if let Some(inside) = file
-            .canonicalize()
-            .ok()
-            .as_deref()
-            .and_then(|real| real.strip_prefix(&inbox).ok())
+        if let Ok(real) = file.canonicalize()
+            && let Ok(inside) = real.strip_prefix(&inbox)
         {
             return Ok(inside.to_owned());
         }
@@ -70,23 +69,18 @@ impl DataFolder {
         let mut folder = self.archive();
         for part in place.parent().into_iter().flatten() {
             folder.push(part);
-            self.create_folder(&folder, 0o750)?;
+            self.create_folder(&folder, FOLDER_MODE)?;
         }
-        let (from, to) = (
-            parent_folder(&self.inbox(), path)?,
-            parent_folder(&self.archive(), place)?,
-        );
-        let [old, new] = [path, place].map(|path| path.file_name().unwrap_or_default());
+        let from = parent_folder(&self.inbox(), path)?;
+        let to = parent_folder(&self.archive(), place)?;
+        let old = path.file_name().unwrap_or_default();
+        let new = place.file_name().unwrap_or_default();
         match renameat_with(&from, old, &to, new, RenameFlags::NOREPLACE) {
             // NFS has no such flag. Only this process writes to the archive, and it found the name free.
-            Err(rustix::io::Errno::INVAL) => Ok(rustix::fs::renameat(from, old, to, new)?),
-            Err(rustix::io::Errno::XDEV) => {
+            Err(Errno::INVAL) => Ok(renameat(from, old, to, new)?),
+            Err(Errno::XDEV) => {
                 self.copy_to_archive(path, place)?;
-                Ok(rustix::fs::unlinkat(
-                    from,
-                    old,
-                    rustix::fs::AtFlags::empty(),
-                )?)
+                Ok(unlinkat(from, old, AtFlags::empty())?)
             }
             moved => Ok(moved?),
         }
@@ -109,12 +103,13 @@ impl DataFolder {
 
     /// A durable copy under a hidden name, which is deleted unless it is given another.
     fn copy_into(&self, folder: &Path, file: &mut File) -> io::Result<tempfile::NamedTempFile> {
-        let permissions = Permissions::from_mode(0o640);
+        let permissions = Permissions::from_mode(FILE_MODE);
         let mut copy = tempfile::Builder::new()
             .permissions(permissions)
             .tempfile_in(folder)?;
         io::copy(file, copy.as_file_mut())?;
         self.hand_over(copy.as_file())?;
-        copy.as_file().sync_all().map(|()| copy)
+        copy.as_file().sync_all()?;
+        Ok(copy)
     }
 }
