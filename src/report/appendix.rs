@@ -56,8 +56,8 @@ fn origin(kind: ModelKind) -> &'static str {
              collected. Its figures come from other reviews, and may not hold for these."
         }
         ModelKind::Trained => {
-            "The wording was judged by a model that learnt from the analyst’s own examples. Every \
-             figure comes from examples that were kept from it while it learnt."
+            "The wording was judged by a model that learnt from the analyst’s own examples. The \
+             figures for known reviews come from examples that were kept from it while it learnt."
         }
     }
 }

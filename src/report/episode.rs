@@ -30,7 +30,7 @@ struct Row {
 }
 
 impl Row {
-    fn per_month(&self) -> String {
+    fn per_30_days(&self) -> String {
         format!(
             "{:.1}",
             30.0 * self.stretch.reviews as f64 / self.days as f64
@@ -64,13 +64,36 @@ impl IncidentRow {
             self.when(),
             words::about(self.expected)
         );
-        if let (Some(before), Some(after)) = (self.rating_before, self.rating_after)
-            && (after - before).abs() >= 0.01
-        {
-            let verb = if after < before { "fell" } else { "rose" };
-            sentence += &format!(", and its rating {verb} from {before:.2} to {after:.2}");
+        if let Some(change) = self.rating_change() {
+            sentence += &format!(", and its rating {change}");
         }
         sentence + "."
+    }
+
+    /// `None` if it is too small to show.
+    fn rating_change(&self) -> Option<String> {
+        let before = words::stars(Some(self.rating_before?));
+        let after = words::stars(Some(self.rating_after?));
+        let verb = if self.rating_after < self.rating_before {
+            "fell"
+        } else {
+            "rose"
+        };
+        (before != after).then(|| format!("{verb} from {before} to {after}"))
+    }
+
+    /// The stored summary, with its rating rounded as every other one on the page is.
+    fn paragraph(&self) -> String {
+        let clauses = self.summary.split("; ");
+        let mut clauses: Vec<String> = clauses
+            .filter(|clause| !clause.starts_with("the rating "))
+            .map(String::from)
+            .collect();
+        clauses.extend(
+            self.rating_change()
+                .map(|change| format!("the rating {change}")),
+        );
+        clauses.join("; ") + "."
     }
 }
 
@@ -87,7 +110,7 @@ impl Episode {
             incident.when()
         );
         Self {
-            paragraph: Some(format!("{}.", incident.summary)),
+            paragraph: Some(incident.paragraph()),
             ..Self::new(heading, incident.days(), history)
         }
     }
@@ -98,7 +121,8 @@ impl Episode {
     }
 
     fn new(heading: String, days: Days, history: &History) -> Self {
-        let (first, last) = (*days.start(), *days.end());
+        let first = *days.start();
+        let last = *days.end();
         // Days outside the collected reviews are unknown, which is not the same as quiet.
         let known = history.extent().unwrap_or(days.clone());
         let back = |count: i64| first.saturating_sub(count.days()).max(*known.start());

@@ -16,9 +16,14 @@ const FIRST_PLAUSIBLE: Date = date(1995, 1, 1);
 const MAX_BARS: usize = 150;
 /// Days are worth thinner bars: the longest incident fits, with the weeks around it.
 const MAX_DAILY_BARS: usize = 200;
+/// Fewer bars leave the right of the chart empty, and do not grow wide.
 const MIN_BARS: usize = 12;
 /// As many labels as fit side by side on a phone.
 const MAX_TICKS: usize = 4;
+/// Room above the highest bar, for its shading to show.
+const HEADROOM: f32 = 1.1;
+/// On each side of a bar, as a part of its place.
+const BAR_MARGIN: f32 = 0.1;
 
 pub type Days = RangeInclusive<Date>;
 
@@ -242,14 +247,13 @@ impl History {
 
 fn draw_bars(chart: &mut Chart, bars: &[Stretch], width: f32) {
     let highest = bars.iter().map(|bar| bar.reviews).max().unwrap_or(0);
-    // Room above the highest bar, for its shading to show.
-    let top = ceiling(highest as f32 * 1.1);
+    let top = ceiling(highest as f32 * HEADROOM);
     chart.levels(|y| match y * top {
         count @ 10_000.0.. => format!("{}k", count / 1000.0),
         count => count.to_string(),
     });
     for (at, bar) in bars.iter().enumerate() {
-        let across = (at as f32 + 0.1) * width..(at as f32 + 0.9) * width;
+        let across = (at as f32 + BAR_MARGIN) * width..(at as f32 + 1.0 - BAR_MARGIN) * width;
         let flagged = bar.likely_fake + bar.suspicious;
         chart.bar("all", across.clone(), bar.reviews as f32 / top);
         chart.bar("suspicious", across.clone(), flagged as f32 / top);

@@ -8,7 +8,9 @@ use jiff::civil::Date;
 
 use crate::text::shortened;
 
+/// Longer ones are junk from a misread file.
 const NAME_CHARS: usize = 150;
+const TITLE_CHARS: usize = 1000;
 
 pub fn number(count: impl Borrow<i64>) -> String {
     indicatif::HumanCount(count.borrow().unsigned_abs()).to_string()
@@ -32,9 +34,19 @@ pub fn about(count: impl Borrow<f64>) -> String {
     }
 }
 
+/// A mean rating.
 pub fn stars(rating: impl Borrow<Option<f64>>) -> String {
     let rating = rating.borrow();
     rating.map_or("–".into(), |rating| format!("{rating:.2}"))
+}
+
+/// One review's rating, which is whole unless the site has another scale.
+pub fn given_stars(rating: impl Borrow<f64>) -> String {
+    ((rating.borrow() * 100.0).round() / 100.0).to_string()
+}
+
+pub fn title(title: &str) -> String {
+    shortened(title, TITLE_CHARS).into_owned()
 }
 
 pub fn name(name: &str) -> String {

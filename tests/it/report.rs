@@ -85,6 +85,25 @@ fn a_pack_holds_one_case_whole() {
 }
 
 #[test]
+fn a_rating_is_rounded_in_one_way() {
+    let site = attacked_site();
+    let sql = "SELECT printf('from %.2f to %.2f', rating_before, rating_after) FROM incidents";
+    let change = site.value(sql);
+    let html = report(&site, &["--incident", "1"]);
+    assert_has(
+        &html,
+        &[
+            &format!("its rating fell {change}"),
+            &format!("the rating fell {change}"),
+        ],
+    );
+    assert_eq!(
+        html.matches("rating fell").count(),
+        html.matches(&change).count()
+    );
+}
+
+#[test]
 fn an_honest_site_has_nothing_found_and_a_false_date_harms_nothing() {
     let site = Site::new();
     site.configure("model.builtin = false");
