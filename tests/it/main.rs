@@ -3,6 +3,7 @@
 mod analyst;
 mod annotate;
 mod campaigns;
+mod completeness;
 mod containers;
 mod crashes;
 mod erasure;
