@@ -1,6 +1,7 @@
 //! Fails when a signal, a field, a column or a command has been added only half-way.
 
 use std::fs;
+use std::path::Path;
 
 use shillwatch::formats::Role;
 use shillwatch::review::{Label, Posted, Provenance, Review};
@@ -152,4 +153,47 @@ fn the_reference_names_every_view_column_and_command() {
         let command = line.split_whitespace().next().unwrap();
         assert!(reference.contains(&format!("`{command}")), "{command}");
     }
+}
+
+#[test]
+fn imports_point_down_the_list_of_modules() {
+    let architecture = page("docs/architecture.md");
+    let (_, section) = architecture.split_once("## Modules").unwrap();
+    let (table, _) = section.split_once("## ").unwrap();
+    let first_cells = table.lines().filter_map(|row| row.split('|').nth(1));
+    let modules: Vec<&str> = first_cells
+        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
+        .collect();
+    let library = page("src/lib.rs");
+    for declared in library
+        .lines()
+        .filter_map(|line| line.strip_suffix(';')?.split("mod ").nth(1))
+    {
+        let place = modules.iter().position(|&module| module == declared);
+        let place = place.unwrap_or_else(|| panic!("the list lacks {declared}"));
+        let code = code_of(&repository("src").join(declared));
+        for above in &modules[..place] {
+            assert!(
+                !code.contains(&format!("crate::{above}::")),
+                "{declared} imports {above}"
+            );
+        }
+    }
+}
+
+/// Of a module that is a file or a folder, without its unit tests.
+fn code_of(module: &Path) -> String {
+    if module.file_stem().is_some_and(|name| name == "tests") {
+        return String::new();
+    }
+    if let Ok(entries) = module.read_dir() {
+        return entries
+            .map(|entry| code_of(&entry.unwrap().path()))
+            .collect();
+    }
+    let code = fs::read_to_string(module.with_extension("rs")).unwrap_or_default();
+    code.split("#[cfg(test)]\nmod tests {")
+        .next()
+        .unwrap()
+        .into()
 }

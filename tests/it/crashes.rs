@@ -10,7 +10,8 @@ use crate::site::{Daemon, Disk, Shell, Site, wait_until, with_enough_work};
 
 fn stocked() -> Site {
     let site = Site::new();
-    site.configure("retrain.auto = true\nretrain.max_reviews = 2000\ninbox.archive_after = '0s'");
+    // Training writes nothing, and starts again after each kill, so it is kept short.
+    site.configure("retrain.auto = true\nretrain.max_reviews = 300\nretrain.folds = 3\ninbox.archive_after = '0s'");
     teach(&site, &mut Writer::new(1), 200);
     // Past 4 MB, so that it is read in a lane of its own.
     site.drop("large.csv", csv(2, 12_000));
