@@ -297,7 +297,7 @@ impl Site {
                 return kills;
             }
             kills += 1;
-            longest = longest.mul_f64(1.2);
+            longest = longest.mul_f64(1.3);
             assert!(longest < PATIENCE, "no run gets to its end");
         }
     }
