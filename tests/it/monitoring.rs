@@ -170,15 +170,14 @@ fn a_routine_retrain_that_changes_little_rescores_nothing() {
     scrape("a.csv", 2000);
     let scores = "SELECT model, text_score FROM results WHERE file = 'a.csv'";
     let before = site.rows(scores);
+    let swaps = "SELECT detail FROM events WHERE detail LIKE '% is in use%'";
+    let swaps_before = site.rows(swaps);
     for name in ["b.csv", "c.csv", "d.csv"] {
         let printed = scrape(name, 100);
         assert!(printed.contains("rescoring is not worth it"), "{printed}");
     }
     assert!(site.rows(scores) == before);
-    assert_eq!(
-        site.value("SELECT count(*) FROM events WHERE kind = 'model'"),
-        "1"
-    );
+    assert_eq!(site.rows(swaps), swaps_before);
     assert!(site.ok(&["train"]).contains("promoted"));
 }
 
