@@ -101,6 +101,7 @@ fn every_field_of_a_review_reaches_the_views() {
         label: cell("label").and_then(|word| Label::from_word(&word)),
         // These steer how a review is recognised and judged, and have no column.
         item_parent: None,
+        recommends: None,
         url_is_own: false,
         provenance: Provenance::default(),
     };
