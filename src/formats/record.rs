@@ -54,8 +54,8 @@ impl Record {
         } else if let Some(joined) = joined_strings(trimmed) {
             self.append(joined.trim())
         } else {
-            let start = whole.end - written.trim_start().len();
-            start + usize::from(is_guarded(trimmed))..start + trimmed.len()
+            let end = whole.start + written.trim_end().len();
+            end - without_guard(trimmed).len()..end
         };
         self.spans.push(Span {
             field,
@@ -125,8 +125,13 @@ fn is_null(value: &str) -> bool {
 }
 
 /// Exports put an apostrophe before what a spreadsheet would take for a formula.
-fn is_guarded(value: &str) -> bool {
-    matches!(value.as_bytes(), [b'\'', b'=' | b'+' | b'-' | b'@', ..])
+fn without_guard(value: &str) -> &str {
+    let is_formula =
+        |rest: &&str| rest.starts_with('\t') || rest.trim_start().starts_with(['=', '+', '-', '@']);
+    value
+        .strip_prefix('\'')
+        .filter(is_formula)
+        .map_or(value, str::trim_start)
 }
 
 /// pandas writes a list of strings as Python shows it: `['Order the pie']`.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::record::Record;
-use super::roles::INHERITED;
+use super::roles::{INHERITED, INHERITED_HEADING};
 use crate::review::Review;
 
 /// A row of a table, or a nested record with its paths as columns.
@@ -65,7 +65,7 @@ pub(super) fn numbered_title(heading: &str, position: usize) -> String {
 
 fn heading(title: &str, position: usize) -> String {
     match title.strip_prefix(INHERITED) {
-        Some(path) => format!("parent.{path}"),
+        Some(path) => format!("{INHERITED_HEADING}{path}"),
         None => title
             .strip_suffix(&numbered_title("", position))
             .unwrap_or(title)

@@ -47,6 +47,9 @@ impl Table {
         if self.namesakes.is_empty() {
             return false;
         }
+        if self.is_preamble(record) {
+            return true;
+        }
         let (mut own, mut of_place) = (0, 0);
         for (field, _) in record
             .values()
@@ -60,6 +63,20 @@ impl Table {
             }
         }
         of_place * 2 > own
+    }
+
+    /// A dump's `{"type": "header", "comment": …}` beside its `{"type": "table", "data": […]}`.
+    fn is_preamble(&self, record: &Record) -> bool {
+        let titles = || record.values().map(|(field, _)| &*self.titles[field]);
+        let is_typed_like_wrapper = record.values().any(|(field, _)| {
+            self.namesakes.contains_key(&field)
+                && FieldName::of(&self.titles[field]).has(Meaning::Noise)
+        });
+        let is_of_review = |title: &str| {
+            let roles = Role::Rating | Role::Date | Role::Author;
+            title.starts_with(INHERITED) || roles.iter().any(|role| role.claim(title).is_some())
+        };
+        is_typed_like_wrapper && !titles().any(is_of_review)
     }
 
     pub fn holds_no_reviews(&self) -> String {

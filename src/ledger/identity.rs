@@ -234,7 +234,7 @@ impl Prepared {
         fact.traits
             .set(Traits::GUEST, is_faceless && !is_told_apart);
         let title = if is_faceless { fact.title } else { 0 };
-        let details = u64::from(fact.rating.0) << 16 | u64::from(title);
+        let details = u64::from(Rating::new(review.rating).0) << 16 | u64::from(title);
         fact.content_key = combine([place, name, fact.day as u64, details, text.hash]);
 
         let own_url = review
@@ -283,11 +283,11 @@ pub(super) fn stored_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
         .into_iter()
         .filter(|&key| key != 0);
     let by_text = format_1::text_key(fact).filter(|_| fact.has(Traits::FORMAT_1));
-    // It takes a day to tell one author's short texts apart.
+    // It takes an author and a day to tell short texts apart.
     let is_short = u32::from(fact.words) < MIN_WORDS;
     let day = if is_short { fact.day as u32 } else { 0 };
-    let is_signed = fact.author != 0 && (!is_short || day != 0);
-    let by_author_and_text = is_signed.then_some(fact.name.rotate_left(16) ^ fact.text ^ day);
+    let is_telling = !is_short || (fact.author != 0 && day != 0);
+    let by_author_and_text = is_telling.then_some(fact.name.rotate_left(16) ^ fact.text ^ day);
     own.map(|key| key as u32)
         .chain(by_text)
         .chain(by_author_and_text)

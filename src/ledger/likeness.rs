@@ -124,18 +124,23 @@ fn is_restated(new: &Fact, old: &Fact, likeness: &Likeness, same_content: bool) 
         return likeness.is_identifying();
     }
     let is_signed_alike = likeness.author == Some(true) && new.text == old.text;
-    if !likeness.is_telling {
-        // Only one of the two knows the item's id, so their content keys differ though all else agrees.
-        let lacks_id = new.has(Traits::ITEM_HAS_ID) != old.has(Traits::ITEM_HAS_ID);
-        return is_signed_alike
-            && lacks_id
-            && (new.traits & old.traits).contains(Traits::HAS_ITEM)
-            && likeness.place != Some(false)
-            && likeness.day == Some(true)
-            && new.rating == old.rating;
+    if !(is_signed_alike && likeness.is_telling) {
+        return differs_only_in_item_id(new, old, likeness);
     }
     // A date worked out from "a month ago" moves from scrape to scrape, but then the item must agree.
-    is_signed_alike && likeness.place.or(likeness.day) != Some(false)
+    likeness.place.or(likeness.day) != Some(false)
+}
+
+/// Where only one of two records knows the item's id, their content keys differ though all else agrees.
+fn differs_only_in_item_id(new: &Fact, old: &Fact, likeness: &Likeness) -> bool {
+    let is_same_place = likeness.place.or(likeness.day) == Some(true);
+    new.has(Traits::ITEM_HAS_ID) != old.has(Traits::ITEM_HAS_ID)
+        && (new.traits & old.traits).contains(Traits::HAS_ITEM)
+        && is_same_place
+        && (new.name, new.text, new.day) == (old.name, old.text, old.day)
+        && new.rating.stars() == old.rating.stars()
+        && likeness.author != Some(false)
+        && likeness.is_identifying()
 }
 
 /// Whether two records that share an id are one review.

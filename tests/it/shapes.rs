@@ -166,7 +166,11 @@ fn our_own_files_dropped_in_again_add_nothing_and_change_nothing() {
         B01XK4TQ3Z,Kettle,Bo,2024-03-02,4,- fine\n\
         B02XK4TQ4Z,Flask,Cy Marsh,2024-03-04,2,The lid leaks when it lies on its side in my bag on the way to work.\n";
     let example = std::fs::read_to_string(repository("examples/reviews.csv")).unwrap();
-    for original in [with_ids, &example] {
+    let nested =
+        r#"{"name": "Harbour Inn", "reviews": [{"author": "Bo", "rating": 4, "text": "Fine"}]}"#;
+    let unsigned = "app_id,app_name,voted_up,review\n\
+        881230,Lanternfall,false,The map crashes on the third island whenever I open it with a controller.\n";
+    for original in [with_ids, &example, nested, unsigned] {
         let site = Site::new();
         site.drop("original.csv", original);
         site.ok(&["run", "--once"]);

@@ -9,7 +9,8 @@ use crate::formats::values::{kinds, ratings};
 
 pub fn choose(choices: &mut Choices) {
     prefer_own_rating(choices);
-    choose_rating(choices);
+    choose_spelled_rating(choices);
+    choose_numeric_rating(choices);
     choose_marks(choices);
     choose_author_reviews(choices);
 }
@@ -62,7 +63,8 @@ fn choose_author_reviews(choices: &mut Choices) {
     );
 }
 
-fn choose_rating(choices: &mut Choices) {
+/// `4 stars` needs no name.
+fn choose_spelled_rating(choices: &mut Choices) {
     let is_worded = |value: &str| ratings::parse_words(value).is_some();
     let starred: Vec<&Field> = choices
         .nameless()
@@ -74,6 +76,25 @@ fn choose_rating(choices: &mut Choices) {
     if let [only] = starred[..] {
         choices.fill(Role::Rating, Some(only.index), Basis::Values);
     }
+    // Browser extensions name a column for the attribute that it came from: `aria-label`, `img alt`.
+    let in_attribute = choices.free().find(|field| {
+        field.name.is_only(Label | Noise | Rating | Stars | Url)
+            && !field.name.is_inherited
+            && field.distinct() > 1
+            && field.shows(ratings::says_stars)
+            && !field.comes_in_runs()
+            && choices
+                .item()
+                .is_none_or(|item| choices.determination(item, field) < 1.0)
+    });
+    choices.fill(
+        Role::Rating,
+        in_attribute.map(|field| field.index),
+        Basis::Guess,
+    );
+}
+
+fn choose_numeric_rating(choices: &mut Choices) {
     // `total_rating` is the item's if all its reviews share it, and otherwise each review's own.
     let item = choices.item();
     let is_hinted = |field: &&Field| {

@@ -3,13 +3,15 @@
 //! Their `id` and `item_id` are this database's numbers. Taken for a site's, they would double reviews and split items.
 
 use super::field::Field;
-use super::name::FieldName;
+use super::name::{FieldName, INHERITED};
 use crate::review::Verdict;
 
 /// What `annotate` adds to a file.
 pub const ADDED: [&str; 4] = ["id", "verdict", "risk", "reason"];
 /// Goes before an added heading that the file already has.
 pub const PREFIX: &str = "shillwatch_";
+/// Starts the heading of what a review has from the object that it is listed in.
+pub const INHERITED_HEADING: &str = "parent.";
 /// What `export` has besides. The first tells its files from others.
 const EXPORTED: [&str; 11] = [
     "text_score",
@@ -33,6 +35,11 @@ pub fn mark(fields: &mut [Field]) {
     for title in ADDED {
         if let Some(at) = added(fields, title) {
             fields[at].is_ours = true;
+        }
+    }
+    for field in fields.iter_mut() {
+        if let Some(path) = field.title.strip_prefix(INHERITED_HEADING) {
+            field.name = FieldName::of(&format!("{INHERITED}{path}"));
         }
     }
     if fields.iter().any(|field| field.title == EXPORTED[0]) {

@@ -9,7 +9,8 @@ use crate::formats::Plan;
 use crate::formats::values::{dates, ids, kinds, ratings};
 
 pub fn revise(choices: &mut Choices, plan: &Plan) {
-    let contradictions: [(Role, Contradiction); 7] = [
+    let contradictions: [(Role, Contradiction); 8] = [
+        (Role::Text, is_stock_remark),
         (Role::Item, is_name_of_wrapper),
         (Role::Item, is_seller_of_product),
         (Role::Id, is_shared_id),
@@ -37,6 +38,15 @@ pub fn revise(choices: &mut Choices, plan: &Plan) {
 }
 
 type Contradiction = fn(&Choices, &Field) -> bool;
+
+/// Beside pros and cons, a "remark" that never changes is the file's and not the author's.
+fn is_stock_remark(choices: &Choices, text: &Field) -> bool {
+    let has_no_parts = choices.by_role[&Role::Text].additions.is_empty();
+    has_no_parts
+        && choices.has_values(Role::Liked)
+        && text.values.len() >= FEWEST_VALUES
+        && text.distinct() == 1
+}
 
 /// An id that several authors share is the item's or the page's, and would merge their reviews.
 fn is_shared_id(choices: &Choices, id: &Field) -> bool {

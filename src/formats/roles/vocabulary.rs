@@ -192,7 +192,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              ngườimua покупатель клиент гость рецензент 评价人 评价者 点评人 发布者 發表者 评论员 \
              網友 顾客 客户 游客 レビュアー 購入者 회원 등록자 구매자 리뷰어 고객 글쓴이 ผู้รีวิว \
              ผู้เขียน ลูกค้า عميل مراجع المقيم buyer diner akun login ник покупець who sender \
-             pacjent paciente 食家",
+             pacjent paciente 食家 membre leitor lector lecteur användarnamn",
         ),
         (Writer, "author writer by autor autore auteur автор 作者"),
         (
@@ -221,7 +221,7 @@ pub const WORDS: &[(Meaning, &str)] = {
              restauracja заведение место объект книга игра приложение врач клиника 景区 民宿 门店 \
              商户 餐廳 书名 图书 课程 游戏 应用 影片 片名 车型 宿名 作品 書籍 企業 会社 病院 \
              음식점 맛집 카페 병원 도서 기업 회사 앱 สถานที่ كتاب شركة تطبيق barang bank webshop \
-             eatery addon quán 宿 lekarz gmap",
+             eatery addon quán 宿 lekarz gmap trail especialista",
         ),
         (
             Seller,

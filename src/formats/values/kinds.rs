@@ -31,7 +31,7 @@ const OPINIONS: &str = "good|great|nice|fine|ok|okay|best|love|loved|like|perfec
     fantastic|super|bad|worst|poor|terrible|awful|horrible|disappointed|disappointing|recommended|recommend|happy|\
     satisfied|review|untitled|title|stars|gut|toll|schlecht|bien|bon|parfait|excelente|bueno|buena|malo|bom|ótimo|\
     ottimo|buono|goed|отлично|хорошо|плохо|отзыв|好评|差评|中评|満足|만족|좋아요";
-const OPENINGS_OF_REPLIES: &str = "thank|dear |sorry|hello|hi |merci|bonjour|gracias|estimad|hola|obrigad|olá|grazie|\
+const OPENINGS_OF_REPLIES: &str = "response from|reply from|thank|dear |sorry|hello|hi |merci|bonjour|gracias|estimad|hola|obrigad|olá|grazie|\
     gentile|dank|geehrte|dziękuj|děkuj|tack |teşekkür|merhaba|terima kasih|cảm ơn|спасибо|здравствуйте|благодарим|感谢|\
     谢谢|尊敬|您好|ありがとうござい|감사합니다|안녕하세요|ขอบคุณ|شكر";
 

@@ -58,6 +58,9 @@ pub fn parse(value: &str) -> Option<Spelled> {
     if let Some(plain) = with_plain_digits(value) {
         return parse(&plain);
     }
+    if let Some(rating) = from_picture(value) {
+        return Some(rating);
+    }
     if value.len() > 70 || value.starts_with('-') || value.split_whitespace().count() > 7 {
         return None;
     }
@@ -115,6 +118,18 @@ fn from_class(value: &str) -> Option<Spelled> {
     }
 }
 
+/// The address of a picture of stars: `…/stars-4.svg`.
+fn from_picture(value: &str) -> Option<Spelled> {
+    let stem = value
+        .strip_suffix(".svg")
+        .or_else(|| value.strip_suffix(".png"))?;
+    from_class(
+        stem.rsplit('/')
+            .next()
+            .filter(|name| name.starts_with("star"))?,
+    )
+}
+
 fn from_symbols(value: &str) -> Option<Spelled> {
     let whole = value.matches(['★', '⭐']).count() as f64;
     let stars = whole + if value.contains('½') { 0.5 } else { 0.0 };
@@ -142,7 +157,8 @@ pub fn says_stars(value: &str) -> bool {
         || letter_runs(value).any(|word| is_among(STAR_WORDS, &word));
     let states_scale = rating.out_of.is_some_and(|scale| scale != TENTHS)
         && value.contains(|c: char| c.is_ascii_digit());
-    letter_runs(value).count() <= 8 && (has_star_word || states_scale)
+    from_picture(value).is_some()
+        || (letter_runs(value).count() <= 8 && (has_star_word || states_scale))
 }
 
 /// Whether the author recommends the item, on a site that asks nothing finer.
@@ -206,6 +222,7 @@ mod tests {
             ("allstar40 rating", 4.0),
             ("star-rating Three", 3.0),
             ("FIVE", 5.0),
+            ("https://example.com/brand/4.1.0/stars/stars-2.svg", 2.0),
             ("★★★½", 3.5),
             ("width: 80%;", 4.0),
         ];
