@@ -132,7 +132,7 @@ struct Window {
 
 impl Window {
     fn test(timeline: &Timeline, reviews: Range<usize>, days: i32) -> Option<Self> {
-        let baseline = timeline.baseline(&reviews, days)?;
+        let mut baseline = timeline.baseline(&reviews, days)?;
         let count = reviews.len() as u32;
         let marks: [f64; MARKS] = std::array::from_fn(|mark| {
             let share = timeline.marked(mark, &reviews);
@@ -149,11 +149,21 @@ impl Window {
         if at_most + from_marks < MIN_SURPRISE {
             return None;
         }
-        let mut from_pace = tails::negative_binomial(count, baseline.expected, size);
-        if days > LONGEST_BY_PACE || baseline.is_opening {
-            from_pace = from_pace.min(MOST_FROM_DOUBTFUL_PACE);
+        let most_from_pace = if days > LONGEST_BY_PACE || baseline.is_opening {
+            MOST_FROM_DOUBTFUL_PACE
+        } else {
+            f64::MAX
+        };
+        let from_authors = from_marks + doubt_from_authors(timeline, &reviews);
+        let surprise_at = |expected| {
+            tails::negative_binomial(count, expected, size).min(most_from_pace) + from_authors
+        };
+        if surprise_at(baseline.expected) < MIN_SURPRISE {
+            return None;
         }
-        let surprise = from_pace + from_marks + doubt_from_authors(timeline, &reviews);
+        let batch = timeline.usual_batch(&reviews, days, baseline.expected);
+        baseline.expected = baseline.expected.max(batch);
+        let surprise = surprise_at(baseline.expected);
         (surprise >= MIN_SURPRISE).then_some(Self {
             reviews,
             days,
@@ -239,6 +249,7 @@ fn incident(members: &[Member], timeline: &Timeline, cluster: &Cluster) -> Optio
     let pace = best.baseline.expected / f64::from(best.days);
     let baseline = timeline.baseline(&run, days);
     let mut expected = baseline.map_or(pace * f64::from(days), |baseline| baseline.expected);
+    expected = expected.max(timeline.usual_batch(&run, days, expected));
     let shared: Vec<usize> = (0..MARKS)
         .filter(|&mark| best.marks[mark] >= SHARED_FROM)
         .collect();

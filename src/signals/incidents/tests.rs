@@ -69,6 +69,35 @@ fn an_opening_a_season_a_rush_and_a_new_normal_are_no_incidents() {
 }
 
 #[test]
+fn monthly_invitations_and_a_scrape_of_the_newest_reviews_are_no_incidents() {
+    let batch = |month: i32| {
+        let size = if month == 18 { 11 } else { 3 + month % 4 };
+        (0..size).map(move |n| review(month * 30 + n % 2, 5))
+    };
+    assert_eq!(found(history(60), (0..36).flat_map(batch)), []);
+    let newest = (0..50).map(|n| review(1100 + n, 5));
+    assert_eq!(found(history(200), newest), []);
+}
+
+#[test]
+fn neither_a_second_attack_nor_a_short_history_hides_an_attack() {
+    let attack = |start: i32| (0..15).map(move |n| review(start + n * 2 / 3, 1));
+    assert_eq!(found(history(5), attack(500).chain(attack(565))).len(), 2);
+    let young = (0..50).map(|n| review(n * 2, 5)).collect();
+    assert_eq!(found(young, attack(20)).len(), 1);
+}
+
+#[test]
+fn rulings_dismiss_an_incident() {
+    let ruled = (0..15).map(|n| {
+        let mut member = review(500 + n * 2 / 3, 1);
+        member.traits |= Traits::RULED | Traits::GENUINE;
+        member
+    });
+    assert_eq!(found(history(5), ruled), []);
+}
+
+#[test]
 fn dates_piled_up_by_a_scraper_are_no_incidents() {
     let piled = |mut member: Member| {
         let ago = START + 1095 - member.day;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::model::{Alarm, FakeKind};
 use crate::signals::item::Hearing;
-use crate::signals::{Member, Side, Signal, SignalSet, Traits};
+use crate::signals::{Member, Side, Signal, SignalSet, Traits, tails};
 
 /// The pace is taken from so many days before and after a window.
 const YEAR: i32 = 365;
@@ -12,10 +12,20 @@ const YEAR: i32 = 365;
 /// edge of the scrape.
 const MIN_EARLIER_REVIEWS: usize = 3;
 const MIN_EARLIER_DAYS: i32 = 30;
+/// An opening brings a rush of praise, but seldom of anger alone, so an attack needs fewer.
+const MIN_DAYS_BEFORE_ATTACK: i32 = 7;
 /// A season may come so many days earlier or later in another year.
 const SEASON_SLACK: i32 = 14;
 /// A lasting pace is looked for within so many days of a window.
 const LASTING_DAYS: i32 = 90;
+/// It holds in each of so many parts of its period, which another incident would not.
+const LASTING_PARTS: i32 = 3;
+/// By chance, the quietest of them is about this many times slower than the whole.
+const QUIETEST_PART_SLACK: f64 = 1.5;
+/// An item whose praise comes in so many other batches within a year either way sends out invitations.
+const USUAL_BATCHES: usize = 5;
+/// A batch is this surprising, as a Poisson count at the item's pace.
+const BATCH_SURPRISE: f64 = 6.0;
 /// A season, or a lasting pace, lies so many standard deviations above the usual pace.
 const UNUSUAL_DEVIATIONS: f64 = 4.0;
 /// Other reviews show a rush of every kind when they lie so many standard deviations above their pace.
@@ -134,10 +144,11 @@ pub struct Placed {
     member: usize,
 }
 
-/// In order of day.
+/// In order of day. Reviews that the user ruled genuine are left out, so rulings can dismiss an incident.
 pub fn placed(members: &[Member]) -> Vec<Placed> {
     let mut placed: Vec<Placed> = (members.iter().enumerate())
         .filter(|(_, member)| member.has(Traits::DATED) && member.rating.is_given())
+        .filter(|(_, member)| !member.has(Traits::RULED | Traits::GENUINE))
         .map(|(at, member)| Placed {
             day: member.day,
             member: at,
@@ -245,8 +256,12 @@ impl<'a> Timeline<'a> {
         let start = self.day(reviews.start);
         let history = self.all[0].day..self.all[self.all.len() - 1].day + 1;
         let earlier = count_before(self.all, start);
-        let is_opening = earlier < MIN_EARLIER_REVIEWS || start - history.start < MIN_EARLIER_DAYS;
-        if is_opening && history.end - (start + days) < LASTING_DAYS {
+        let days_needed = match self.side {
+            Side::Attack => MIN_DAYS_BEFORE_ATTACK,
+            Side::Boost => MIN_EARLIER_DAYS,
+        };
+        let is_opening = earlier < MIN_EARLIER_REVIEWS || start - history.start < days_needed;
+        if is_opening && history.end - (start + days) < MIN_EARLIER_DAYS {
             return None;
         }
         let window = start..start + days;
@@ -268,7 +283,8 @@ impl<'a> Timeline<'a> {
         let covered = f64::from(self.days_covered(reviews, days, earlier));
         let pace_then =
             |days: Range<i32>| self.unusual_pace(&(days.start..days.end.min(history.end)), pace);
-        let lasting = Self::lasting_periods(&window).map(pace_then);
+        let lasting = (self.lasting_periods(&window, history.end))
+            .map(|period| pace_then(period.clone()).min(self.pace_throughout(&period)));
         let seasonal = Self::seasons(&window).map(|season| {
             // Some of a season's reviews are as bunched as this window's may be.
             let bunched = f64::from(days).max(season.len() as f64 / 4.0);
@@ -288,6 +304,38 @@ impl<'a> Timeline<'a> {
             reviews: alike_around as u32,
             is_opening,
         })
+    }
+
+    /// The size of the item's usual batch of praise in so many days, or zero if it has no such habit.
+    /// It costs a pass over two years, so it is asked only of a window that is surprising otherwise.
+    pub fn usual_batch(&self, reviews: &Range<usize>, days: i32, expected: f64) -> f64 {
+        let start = self.day(reviews.start);
+        let around = self.count_before(start - YEAR)..self.count_before(start + days + YEAR);
+        let mut batches: Vec<Range<usize>> = around
+            .map(|at| at..self.count_before(self.day(at) + days))
+            .collect();
+        batches.sort_by_key(|batch| std::cmp::Reverse(batch.len()));
+        let mut apart = vec![reviews.clone()];
+        for batch in batches {
+            if apart.len() <= USUAL_BATCHES
+                && apart
+                    .iter()
+                    .all(|other| batch.end <= other.start || other.end <= batch.start)
+            {
+                apart.push(batch);
+            }
+        }
+        let size = apart.get(USUAL_BATCHES).map_or(0, Range::len) as u32;
+        let is_habit = self.side == Side::Boost && tails::poisson(size, expected) >= BATCH_SURPRISE;
+        if is_habit { f64::from(size) } else { 0.0 }
+    }
+
+    /// The most that a period's pace can be said to be, given its quietest part.
+    fn pace_throughout(&self, period: &Range<i32>) -> f64 {
+        let days = period.len() as i32 / LASTING_PARTS;
+        let starts = (0..LASTING_PARTS).map(|part| period.start + part * days);
+        let counts = starts.map(|start| count_within(&self.reviews, &(start..start + days)));
+        QUIETEST_PART_SLACK * counts.fold(f64::MAX, f64::min) / f64::from(days)
     }
 
     /// A scraper that turns "a year ago" into a date piles a year's reviews on one day. So a pile
@@ -315,11 +363,16 @@ impl<'a> Timeline<'a> {
 
     /// A little before and a little after the window, far enough off that the rest of an incident
     /// does not excuse its start. A pace that holds there is the item's old, or new, normal.
-    fn lasting_periods(window: &Range<i32>) -> [Range<i32>; 2] {
+    fn lasting_periods(&self, window: &Range<i32>, history_end: i32) -> [Range<i32>; 2] {
         let half = LASTING_DAYS / 2;
+        let mut end = window.end + LASTING_DAYS;
+        // A scrape of the newest reviews, with a few old ones, ends in a run of praise that has no after.
+        if self.side == Side::Boost {
+            end = end.min(history_end);
+        }
         [
             window.start - LASTING_DAYS..window.start - half,
-            window.end + half..window.end + LASTING_DAYS,
+            end - half..end,
         ]
     }
 
