@@ -29,7 +29,14 @@ pub fn cross_validate(
             .iter()
             .map(|row| documents[row.document].clone())
             .collect();
-        let model = teach(&used, options)?.into_model();
+        let model = teach(&used, options)
+            .map_err(|error| match error {
+                LearnError::TooFew(lack) => LearnError::TooFew(format!(
+                    "one label in {folds} is left out to test on; without those, {lack}"
+                )),
+                error => error,
+            })?
+            .into_model();
         let scorer = Scorer::new(Some((Arc::new(model), HeldOut::default())), None, verdict);
         for row in held {
             if let Some(label) = row.role.label() {

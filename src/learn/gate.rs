@@ -24,6 +24,12 @@ const BUILTIN_LEAD: f32 = 0.05;
 const SWAPPED: f32 = 0.2;
 /// A detector floods a stream if it flags more than this many times its false alarm rate, besides its share of fakes.
 const FLOOD: f32 = 3.0;
+/// A stream that lies this far along the way from the genuine labels to the fakes is, to the model, mostly fake.
+const MOSTLY: f32 = 0.7;
+/// That does no harm if the fakes still stand out from it, and their estimated share is under this.
+const LARGE_SHARE: f32 = 0.15;
+/// An estimated share this large is believed only on the strength of labels.
+const NEEDS_LABELS_FROM: f32 = 0.45;
 /// The largest rise in the share of known-genuine reviews flagged that an adaptation may cause.
 const MAX_MORE_ACCUSED: f32 = 0.005;
 
@@ -217,6 +223,7 @@ pub fn admit_taught(trial: &Trial, current: &Scorer) -> Result<Admitted, String>
         ));
     }
     adds_to_builtin(&contest)?;
+    tells_fakes_from_site(trial)?;
     let auc_given_up = match current.model().filter(|it| it.kind == ModelKind::Trained) {
         Some(model) => is_no_worse(trial, &Card::of(model), current.shares())?,
         None => 0.0,
@@ -237,6 +244,33 @@ fn beats_chance(contest: &Contest) -> Result<(), String> {
     Err(format!(
         "not clearly better than chance at telling your held-out fakes from other reviews (AUC {area:.3}); check the labels, or add more"
     ))
+}
+
+/// Ordinary reviews labelled fake, beside genuine ones from elsewhere, teach a model what the site sounds like. It then
+/// takes the whole stream for fake, and its own estimate of their share would excuse that.
+fn tells_fakes_from_site(trial: &Trial) -> Result<(), String> {
+    let labels = trial.fakes_against(|it| it.is(Label::Genuine));
+    let stream = Contest {
+        fakes: trial.stream(),
+        others: labels.others.clone(),
+    };
+    let Some((labels, stream)) = labels.only(|_| true).zip(stream.only(|_| true)) else {
+        return Ok(());
+    };
+    let is_mostly_fake = stream.new_auc() - 0.5 > MOSTLY * (labels.new_auc() - 0.5);
+    let fakes_stand_out =
+        beats_chance(&trial.fakes_against(|it| it.role == Role::Unlabelled)).is_ok();
+    if is_mostly_fake
+        && (!fakes_stand_out || trial.shares[FakeKind::Taught as usize] >= LARGE_SHARE)
+    {
+        return Err("it takes most of the unlabelled reviews for fakes; check the fake labels, and add genuine ones from this site".into());
+    }
+    Ok(())
+}
+
+/// Whether these shares, by kind, are too large to stand once the labels behind them have gone.
+pub fn needs_labels(shares: [f32; 3]) -> bool {
+    shares[FakeKind::Taught as usize] >= NEEDS_LABELS_FROM
 }
 
 fn adds_to_builtin(contest: &Contest) -> Result<(), String> {
@@ -354,6 +388,9 @@ fn what_changed(trial: &Trial, contest: &Contest) -> String {
 }
 
 pub fn admit_adapted(trial: &Trial) -> Result<(), String> {
+    if needs_labels(trial.shares) {
+        return Err("adapted to the stream, what was learnt from labels takes half of it for fake; add labels from this site".into());
+    }
     let genuine = trial.with(|it| it.is(Label::Genuine) && it.is_comparable());
     let now = share_of(&genuine, |it| is_flagged(&it.new));
     let before = share_of(&genuine, |it| is_flagged(&it.old));

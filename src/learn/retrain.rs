@@ -46,7 +46,7 @@ pub fn retrain(
         verdict,
     };
     let adapted = adapted.map(lacking).transpose()?;
-    let has_learnt_labels = current
+    let mut has_learnt_labels = current
         .model()
         .is_some_and(|it| it.kind == ModelKind::Trained);
     let (unused, kept) = match lacking(taught)? {
@@ -59,6 +59,13 @@ pub fn retrain(
             }
             (
                 format!("your labels are not used: {}", outcome.reason),
+                None,
+            )
+        }
+        Err(lack) if gate::needs_labels(current.shares()) => {
+            has_learnt_labels = false;
+            (
+                format!("what was learnt from labels is dropped: {lack}"),
                 None,
             )
         }

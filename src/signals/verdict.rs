@@ -145,7 +145,7 @@ impl Assessment {
             && self.kind().is_none()
             && !self.signals.meets(SignalSet::ACCUSING);
         let parts = [
-            unexplained.then_some("several small signs add up; see its signals"),
+            unexplained.then_some("faint signs add up, in its words or its signals"),
             self.traits
                 .contains(Traits::CUT_OFF)
                 .then_some("the scraper cut the text off"),

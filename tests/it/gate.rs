@@ -246,3 +246,13 @@ fn a_retrain_says_what_changed_or_what_it_lacks() {
         "{reason}"
     );
 }
+
+#[test]
+fn ordinary_reviews_labelled_fake_beside_another_sites_genuine_ones_are_held_back() {
+    let mut writer = Writer::new(21);
+    let elsewhere = (0..200).map(|_| writer.text_with([4, 10, 15])).collect();
+    let mut all = documents(elsewhere, GENUINE);
+    all.extend(documents(writer.texts(false, 30), FAKE));
+    all.extend(documents(writer.texts(false, 500), Role::Unlabelled));
+    assert_held_back(&all, &no_model(), "most of the unlabelled reviews");
+}
