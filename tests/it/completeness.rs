@@ -36,6 +36,10 @@ fn site_with_every_signal() -> Site {
             );
         }
     }
+    for words in [200, 400] {
+        let text = "quiet room ".repeat(words / 2);
+        rows += &format!("Hotel 20,talker_{words},2024-05-06,4,{text}\n");
+    }
     let mut profiles = String::from("hotel,author,author_reviews,verified,rating,text\n");
     for doublings in 0..8 {
         let verified = doublings % 2 == 0;
