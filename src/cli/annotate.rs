@@ -23,8 +23,8 @@ use crate::store::{Annotation, Cell, Store};
 use crate::text::one_line;
 
 /// With the batches in flight, these bound memory.
-const BATCH_ROWS: usize = 2000;
-const BATCH_BYTES: usize = 2 << 20;
+const BATCH_ROWS: usize = 4000;
+const BATCH_BYTES: usize = 4 << 20;
 const BATCHES_IN_FLIGHT: usize = 3;
 
 #[derive(clap::Args)]

@@ -17,6 +17,9 @@ const UNIQUE_ID_CHARS: usize = 8;
 /// No scraper cuts a text shorter than this.
 const OPENING_BYTES: usize = 10;
 
+/// Nearly every text has more than [`MIN_WORDS`] words in its first so many bytes.
+const SKIMMED_BYTES: usize = 96;
+
 /// Seeds that keep apart the hashes of names, ids and URLs.
 const NAME: u64 = 0;
 const ID: u64 = 1;
@@ -182,8 +185,23 @@ fn traits(review: &Review) -> Traits {
 impl Prepared {
     /// Leaves the analyzer on the review's text. The fact has no wording, listing or item yet.
     pub fn new(review: Review, analyzer: &mut Analyzer, scratch: &mut Vec<u8>) -> Self {
+        analyzer.read(review.text.as_deref().unwrap_or_default());
+        Self::as_analysed(review, analyzer, scratch)
+    }
+
+    /// The same at less cost, for finding a stored review that has this very text. Its sketch, and its
+    /// count of words beyond the few that identity asks for, are of the text's beginning only.
+    pub(super) fn skimmed(review: Review, analyzer: &mut Analyzer, scratch: &mut Vec<u8>) -> Self {
         let text = review.text.as_deref().unwrap_or_default();
-        analyzer.read(text);
+        analyzer.read(&text[..text.floor_char_boundary(SKIMMED_BYTES)]);
+        if analyzer.shape().words <= MIN_WORDS {
+            analyzer.read(text);
+        }
+        Self::as_analysed(review, analyzer, scratch)
+    }
+
+    fn as_analysed(review: Review, analyzer: &Analyzer, scratch: &mut Vec<u8>) -> Self {
+        let text = review.text.as_deref().unwrap_or_default();
         let print = TextPrint {
             hash: text_hash(text, scratch),
             opening: xxh3_64(&text.as_bytes()[..text.len().min(OPENING_BYTES)]) as u32,

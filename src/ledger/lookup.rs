@@ -32,7 +32,7 @@ impl Lookup {
         reviews: Vec<Review>,
     ) -> Result<Vec<(Option<ReviewId>, Review)>> {
         let prepare = |scratch: &mut Vec<u8>, review| {
-            with_analyzer(|analyzer| Prepared::new(review, analyzer, scratch))
+            with_analyzer(|analyzer| Prepared::skimmed(review, analyzer, scratch))
         };
         let mut records: Vec<Prepared> = reviews
             .into_par_iter()
@@ -43,12 +43,18 @@ impl Lookup {
             .for_each(|record| self.guests.number(record));
         self.register.facts.trim(store).await?;
         self.register.prepare(store, records.iter()).await?;
-        let find = |record: Prepared| {
+        let find = |mut record: Prepared| {
+            if self.register.may_be_edit(&record) {
+                record.fact.sketch = with_analyzer(|analyzer| {
+                    analyzer.read(record.review.text.as_deref().unwrap_or_default());
+                    analyzer.sketch()
+                });
+            }
             let known = self.register.find(&record, |known| {
                 known.by <= Match::Id && known.fact.has(Traits::LIVE)
             })?;
             Ok((known.map(|known| known.review), record.review))
         };
-        records.into_iter().map(find).collect()
+        records.into_par_iter().map(find).collect()
     }
 }

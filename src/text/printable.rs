@@ -6,9 +6,18 @@ fn is_unsafe(c: char) -> bool {
     (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Whether the UTF-8 of an unsafe character can begin so.
+fn may_begin_unsafe(byte: u8) -> bool {
+    (byte < b' ' && byte != b'\n') | matches!(byte, 0x7f | 0xc2 | 0xe2)
+}
+
 /// Replaces escape codes and direction overrides with spaces; keeps line breaks.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.contains(is_unsafe) {
+    // With no early exit, this looks at many bytes at once.
+    let is_suspect = text
+        .bytes()
+        .fold(false, |any, byte| any | may_begin_unsafe(byte));
+    if is_suspect && text.contains(is_unsafe) {
         text.replace(is_unsafe, " ").into()
     } else {
         text.into()
