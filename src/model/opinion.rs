@@ -1,5 +1,7 @@
 //! What the models make of one text, and the words for it.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use crate::review::Verdict;
@@ -51,6 +53,12 @@ pub enum FakeKind {
 impl FakeKind {
     pub const ALL: [Self; 3] = [Self::Machine, Self::Paid, Self::Taught];
 
+    /// Whether an alarm for this kind accounts for one as loud for the other. Chat models gush like paid writers: of
+    /// the fakes left out of training that raised both strong alarms, nine in ten were machine-written.
+    pub fn accounts_for(self, other: Self) -> bool {
+        self == Self::Machine && other == Self::Paid
+    }
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Machine => "reads as machine-written",
@@ -98,14 +106,18 @@ impl Opinion {
         self
     }
 
-    /// Of the kinds that count, the one with the highest alarm, and then the highest ratio.
+    /// Of the kinds that count, the one with the highest alarm. Of two alike, that which accounts for the other, or else
+    /// has the higher ratio.
     pub fn loudest(&self) -> Option<(FakeKind, KindEvidence)> {
         FakeKind::ALL
             .into_iter()
             .filter(|&kind| kind != FakeKind::Paid || self.about_lodging)
             .filter_map(|kind| Some((kind, self.evidence[kind as usize]?)))
-            .max_by(|(_, a), (_, b)| {
-                let by_ratio = a.log_ratio.total_cmp(&b.log_ratio);
+            .max_by(|(first, a), (second, b)| {
+                let by_ratio = match a.alarm != Alarm::Quiet && first.accounts_for(*second) {
+                    true => Ordering::Greater,
+                    false => a.log_ratio.total_cmp(&b.log_ratio),
+                };
                 a.alarm.cmp(&b.alarm).then(by_ratio)
             })
     }

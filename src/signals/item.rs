@@ -105,7 +105,11 @@ fn hear(members: &[Member], hearing: &Hearing, kind: FakeKind, settings: &mut [S
         let words: &mut Words = &mut settings[at].words;
         let odds = (share.prior_log_odds(ratio).exp() * ratio) as f32;
         let loudest = words.alarm.map_or(Alarm::Quiet, |(_, alarm)| alarm);
-        if alarm > loudest || (alarm == loudest && alarm != Alarm::Quiet && odds > words.odds) {
+        let accounted_for = words
+            .alarm
+            .is_some_and(|(earlier, _)| earlier.accounts_for(kind));
+        let likelier = odds > words.odds && !accounted_for;
+        if alarm > loudest || (alarm == loudest && alarm != Alarm::Quiet && likelier) {
             words.alarm = Some((kind, alarm));
         }
         words.odds += odds;
