@@ -165,7 +165,7 @@ fn classic_recipe(table: &mut Table) -> Result<()> {
             analyzer.read(&row.text());
             let (margins, _) = classic
                 .table
-                .margins(analyzer.features(FeatureKind::Wording));
+                .margins(analyzer.features(FeatureKind::Placement));
             outcomes.push(Outcome {
                 fake: row.label() == Some(Label::Fake),
                 score: sigmoid(margins[0]),

@@ -15,6 +15,8 @@ use shillwatch::review::Label;
 use shillwatch::settings::Settings;
 
 const FOLDS: usize = 4;
+/// Careless typing is then about as common among people as among the fakes, and so is evidence of neither.
+const PEOPLE_PER_ROUGHENED: usize = 2;
 /// Model-written reviews, in the columns of the `own` rows of `machine-train`.
 const WRITTEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/corpora/written.csv");
 
@@ -44,7 +46,9 @@ impl Row {
             (true, "op-spam") => Author::PaidWriter,
             (true, "own") if self.get("style") == "casual" => Author::CasualChatModel,
             (true, "own") => Author::ChatModel,
-            (true, _) => Author::Machine,
+            (true, "biscope" | "raidar" | "l2r" | "lady") => Author::Imitator,
+            (true, _) if self.is_by_current_model() => Author::Imitator,
+            (true, _) => Author::EarlyModel,
             (false, "op-spam" | "expedia-2015" | "maide-up") => Author::Guest,
             (false, "subjqa") if self.get("domain") == "hotel" => Author::Guest,
             // The unlabelled reviews are from 2015.
@@ -136,18 +140,12 @@ pub fn train_builtin(rows: &[Row], stack: Stack) -> Result<Model> {
         fold: row.fold(),
     };
     let mut lessons: Vec<Lesson> = rows.iter().map(lesson).collect();
-    // Otherwise one typing mistake would pass for proof of a person.
     let mut rng = fastrand::Rng::with_seed(1);
-    // Some people are roughened too, or a scraper that loses commas would make them look like machines.
-    let people = rows
-        .iter()
-        .filter(|row| row.author() == Author::Person)
-        .step_by(5);
-    for row in rows
-        .iter()
-        .filter(|row| row.is_by_current_model())
-        .chain(people)
-    {
+    // Otherwise one typing mistake would pass for proof of a person.
+    let machines = rows.iter().filter(|row| row.is_by_current_model());
+    // And without these, a scraper that loses commas would make people look like machines.
+    let people = rows.iter().filter(|row| row.author() == Author::Person);
+    for row in machines.chain(people.step_by(PEOPLE_PER_ROUGHENED)) {
         let text = roughen::roughen(&row.text(), &mut rng);
         lessons.push(Lesson {
             text,

@@ -1,6 +1,6 @@
 //! Naive Bayes over present features, in log space, from weighted and possibly soft labels.
 
-use super::{BayesOptions, EventModel};
+use super::{BayesOptions, EventModel, svm};
 
 /// Feature counts and row totals of the two classes: genuine, then fake.
 #[derive(Clone)]
@@ -75,10 +75,6 @@ impl Counts {
 
 impl Bayes {
     pub fn log_odds(&self, columns: &[u32]) -> f32 {
-        self.bias
-            + columns
-                .iter()
-                .map(|&column| self.weights[column as usize])
-                .sum::<f32>()
+        self.bias + svm::sum(&self.weights, columns)
     }
 }

@@ -166,6 +166,15 @@ pub fn calibration(
     calibration
 }
 
+/// Raises every threshold, for sites whose people are more varied than these.
+pub fn widen_people(calibration: &mut Calibration, people: &[Scored], factor: f32) {
+    each_cell(&mut calibration.people, |it| Cell {
+        spread: it.spread * factor,
+        ..it
+    });
+    calibration.set_ratios(&shapes(people), 1.0);
+}
+
 /// Where the data thin out, the tail goes on by the `expected` rise from one rate to the next.
 fn tail(excesses: &[f32], expected: impl Fn(f32, f32) -> f32) -> Vec<(f32, f32)> {
     let mut tail: Vec<(f32, f32)> = Vec::new();

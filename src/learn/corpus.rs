@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::Options;
 use super::calibrate::Scored;
-use super::{Options, families};
+use super::families::families;
 use crate::model::{Expert, MIN_WORDS, Margins, Table};
 use crate::review::{Label, Provenance};
 use crate::text::{Analyzer, Feature, FeatureKind, Shape, Sketch};
@@ -72,7 +73,7 @@ pub struct Corpus<'a> {
 
 impl<'a> Corpus<'a> {
     pub fn new(documents: &'a [Document], options: &Options) -> Self {
-        let mut corpus = Self::read(documents, options, FeatureKind::Wording, |_| true);
+        let mut corpus = Self::read(documents, options, FeatureKind::Placement, |_| true);
         corpus.number(options.features.min_count, Table::MAX_SLOT_BITS);
         corpus
     }
@@ -221,7 +222,7 @@ fn deal(rows: &mut [Row], sketches: &[Sketch], options: &Options) -> HashSet<usi
         rows[at].fold = turn % options.folds;
     }
     let mut surplus = HashSet::default();
-    for family in families(sketches, &vec![true; rows.len()]) {
+    for family in families(sketches) {
         let fold = rows[family[0] as usize].fold;
         let mut counts = HashMap::default();
         for at in family {

@@ -24,8 +24,17 @@ pub struct Task<'a> {
     pub cost: f64,
 }
 
-impl Task<'_> {
-    pub fn over<'a>(&self, squared_idf: &'a [f32]) -> Problem<'a> {
+impl<'a> Task<'a> {
+    /// A fold's fit has fewer examples than `all`, so each costs more. Otherwise its margins would be smaller than the
+    /// final model's, and thresholds set from them would accuse too many.
+    pub fn in_place_of(all: &[Example], examples: &'a [Example], cost: f64) -> Self {
+        Self {
+            examples,
+            cost: cost * all.len() as f64 / examples.len().max(1) as f64,
+        }
+    }
+
+    pub fn over<'b>(&self, squared_idf: &'b [f32]) -> Problem<'b> {
         let case = |example: &Example| Case {
             row: example.row,
             fake: example.fake,
@@ -76,16 +85,31 @@ impl Fit {
         rows.map(|rows| Self::new(corpus, rows, options)).collect()
     }
 
+    /// Naive Bayes over this fit's vocabulary.
     pub fn add_bayes(&mut self, corpus: &Corpus, examples: &[Example], options: &Options) {
+        self.add_bayes_over(corpus, examples, options, |_| true);
+    }
+
+    /// The same for examples that are only some of the fit's rows, and leave much of its vocabulary unseen.
+    pub fn add_narrow_bayes(&mut self, corpus: &Corpus, examples: &[Example], options: &Options) {
+        let seen = rows_with(corpus, examples.iter().map(|it| it.row));
+        let is_seen = |column: usize| seen[column] >= options.features.min_count;
+        self.add_bayes_over(corpus, examples, options, is_seen);
+    }
+
+    fn add_bayes_over(
+        &mut self,
+        corpus: &Corpus,
+        examples: &[Example],
+        options: &Options,
+        wanted: impl Fn(usize) -> bool,
+    ) {
         let mut counts = Counts::new(corpus.width());
         for example in examples {
             let columns = &corpus.rows[example.row].columns;
             counts.add(columns, example.weight, f32::from(example.fake));
         }
-        let seen = rows_with(corpus, examples.iter().map(|it| it.row));
-        let used = |column: usize| {
-            seen[column] >= options.features.min_count && self.squared_idf[column] > 0.0
-        };
+        let used = |column: usize| wanted(column) && self.squared_idf[column] > 0.0;
         let bayes = counts.fit(options.bayes, used);
         self.experts.push(Linear {
             weights: bayes.weights,
@@ -113,13 +137,16 @@ impl Fit {
     /// Adds an expert that was fitted under another norm than this fit's. A table divides every sum by one norm, and
     /// the two are nearly proportional.
     fn add_rescaled(&mut self, corpus: &Corpus, mut expert: Linear, problem: &Problem) {
+        const ENOUGH_CASES: usize = 1000;
         let ratio = |case: &Case| {
             let columns = &corpus.rows[case.row].columns;
             svm::unit_scale(problem.squared_idf, columns)
                 / svm::unit_scale(&self.squared_idf, columns)
         };
-        let cases = &problem.cases;
-        let mean_ratio = cases.iter().map(ratio).sum::<f32>() / cases.len().max(1) as f32;
+        let step = problem.cases.len().div_ceil(ENOUGH_CASES).max(1);
+        let cases = problem.cases.iter().step_by(step);
+        let count = cases.len().max(1) as f32;
+        let mean_ratio = cases.map(ratio).sum::<f32>() / count;
         for weight in &mut expert.weights {
             *weight *= mean_ratio;
         }

@@ -1,58 +1,34 @@
 //! Groups texts that are near-copies of each other, without comparing all pairs.
 
-use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
+use crate::partition::Partition;
 use crate::text::Sketch;
 
 /// In a bucket, each distinct text is compared with this many others, so a flood of copies stays linear.
 const NEIGHBOURS: usize = 8;
 
 /// Groups of two or more positions, each in ascending order. The grouping depends only on the sketches, not on their
-/// order. Positions for which `include` is false are left out.
-pub fn families(sketches: &[Sketch], include: &[bool]) -> Vec<Vec<u32>> {
-    let mut parents: Vec<u32> = (0..sketches.len() as u32).collect();
-    let mut linked = FixedBitSet::with_capacity(sketches.len());
+/// order.
+pub fn families(sketches: &[Sketch]) -> Vec<Vec<u32>> {
+    let mut partition = Partition::new(sketches.len());
     let bands: Vec<usize> = (0..Sketch::BANDS).collect();
     // A few bands at a time, as a flood of copies gives every band a link for each of them.
     for bands in bands.chunks(4) {
         let links: Vec<_> = bands
             .par_iter()
-            .map(|&band| links(sketches, include, band))
+            .map(|&band| links(sketches, band))
             .collect();
         for (a, b) in links.into_iter().flatten() {
-            linked.extend([a as usize, b as usize]);
-            let (a, b) = (root(&mut parents, a), root(&mut parents, b));
-            parents[a.max(b) as usize] = a.min(b);
+            partition.join(a, b);
         }
     }
-    let mut members: Vec<_> = linked
-        .ones()
-        .map(|at| (root(&mut parents, at as u32), at as u32))
-        .collect();
-    members.sort_unstable();
-    members
-        .chunk_by(|a, b| a.0 == b.0)
-        .map(|family| family.iter().map(|member| member.1).collect())
-        .collect()
+    partition.groups()
 }
 
-fn root(parents: &mut [u32], mut at: u32) -> u32 {
-    while parents[at as usize] != at {
-        parents[at as usize] = parents[parents[at as usize] as usize];
-        at = parents[at as usize];
-    }
-    at
-}
-
-fn links(sketches: &[Sketch], include: &[bool], band: usize) -> Vec<(u32, u32)> {
-    let keys = sketches
-        .iter()
-        .zip(include)
-        .zip(0..)
-        .filter(|((_, wanted), _)| **wanted);
-    let mut entries = Vec::with_capacity(sketches.len());
-    entries.extend(keys.map(|((sketch, _), at)| (sketch.band(band), at)));
+fn links(sketches: &[Sketch], band: usize) -> Vec<(u32, u32)> {
+    let keys = sketches.iter().map(|sketch| sketch.band(band));
+    let entries = keys.zip(0..).collect();
     let mut shared = repeated(entries);
     let sketch = |entry: &(u32, u32)| &sketches[entry.1 as usize];
     let mut links = Vec::new();

@@ -28,7 +28,6 @@ mod terms;
 pub use card::Card;
 pub use corpus::{Corpus, Document, Role};
 pub use cross_validate::cross_validate;
-pub use families::families;
 pub use options::{BayesOptions, EventModel, FeatureOptions, Options, SpyOptions, SvmOptions};
 pub use retrain::{Decision, Retrained, retrain};
 pub use spy::SpyFigures;

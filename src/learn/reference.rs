@@ -12,6 +12,10 @@ const MIN_STREAM: usize = 100;
 const HALF_BELIEVED: f32 = 40.0;
 /// The count of hidden fakes errs low. Raising it so made `text_score` more accurate on each of four splits of op-spam.
 const UNDERCOUNT: f32 = 1.1;
+/// Beyond their median, the known fakes tell only roughly how many hidden ones score so low, and to remove too many
+/// takes away the people who set the threshold. Thresholds allow for this many errors of one over the root of their
+/// number. On splits of op-spam, none accused 1.3% of people on average and 4% at worst; three accused 0.5%.
+const ERRORS_ALLOWED: f32 = 1.5;
 /// How far the stream's people may score above the genuine labels, in the labels' spreads, besides sampling error.
 const SAME_PEOPLE: f32 = 0.15;
 /// Genuine labels that no stream has confirmed give no ratio above this: too little to flag at the usual share.
@@ -27,6 +31,31 @@ pub struct Reference {
     pub max_log_ratio: f32,
 }
 
+/// How many of the fakes that the stream seems to hold are believed in.
+#[derive(Clone, Copy)]
+struct Belief {
+    share: f32,
+    /// A further factor for those that would score below the known fakes' median.
+    lower_half: f32,
+}
+
+impl Belief {
+    fn even(share: f32) -> Self {
+        Self {
+            share,
+            lower_half: 1.0,
+        }
+    }
+
+    fn cautious(known_fakes: usize) -> Self {
+        let count = known_fakes as f32;
+        Self {
+            share: 1.0 / (1.0 + (HALF_BELIEVED / count).powi(3)),
+            lower_half: (1.0 - ERRORS_ALLOWED / count.sqrt()).max(0.0),
+        }
+    }
+}
+
 /// `judged` are the rows in the detector's languages, and `fakes` the known fakes among them.
 pub fn choose(corpus: &Corpus, scores: &[f32], judged: &[usize], fakes: &[usize]) -> Reference {
     let with_role = |role| -> Vec<usize> {
@@ -38,16 +67,14 @@ pub fn choose(corpus: &Corpus, scores: &[f32], judged: &[usize], fakes: &[usize]
     let stream = with_role(Role::Unlabelled);
     // Rulings are mostly on flagged reviews. Without them the stream would lack its upper tail.
     let stand_ins = |belief| [&without_fakes(scores, fakes, &stream, belief), &ruled[..]].concat();
-    let count = fakes.len() as f32;
-    let belief = 1.0 / (1.0 + (HALF_BELIEVED / count).powi(3));
     let inferred = |typical| Reference {
         typical,
-        people: stand_ins(belief),
+        people: stand_ins(Belief::cautious(fakes.len())),
         trust: TRUST_INFERRED,
         max_log_ratio: f32::INFINITY,
     };
     if known.len() < MIN_CLASS && stream.len() >= MIN_CLASS {
-        return inferred(stand_ins(UNDERCOUNT));
+        return inferred(stand_ins(Belief::even(UNDERCOUNT)));
     }
     let people = if known.len() < MIN_CLASS {
         [known, ruled.clone()].concat()
@@ -55,7 +82,7 @@ pub fn choose(corpus: &Corpus, scores: &[f32], judged: &[usize], fakes: &[usize]
         known
     };
     let checked = stream.len() >= MIN_STREAM;
-    if checked && score_higher(scores, &stand_ins(1.0), &people) {
+    if checked && score_higher(scores, &stand_ins(Belief::even(1.0)), &people) {
         return inferred(people);
     }
     let own = people
@@ -89,7 +116,7 @@ fn score_higher(scores: &[f32], rows: &[usize], others: &[usize]) -> bool {
 /// The stream, less one look-alike for each fake that it is believed to hold.
 ///
 /// The reliably genuine alone are the easy ones, and thresholds set from them would accuse far too many.
-fn without_fakes(scores: &[f32], fakes: &[usize], stream: &[usize], belief: f32) -> Vec<usize> {
+fn without_fakes(scores: &[f32], fakes: &[usize], stream: &[usize], belief: Belief) -> Vec<usize> {
     let falling = |rows: &[usize]| {
         let mut rows = rows.to_vec();
         rows.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
@@ -97,13 +124,14 @@ fn without_fakes(scores: &[f32], fakes: &[usize], stream: &[usize], belief: f32)
     };
     let (fakes, mut ranked) = (falling(fakes), falling(stream));
     let median = scores[fakes[fakes.len() / 2]];
-    let hidden = belief * hidden_fakes(scores, &ranked, median);
+    let hidden = belief.share * hidden_fakes(scores, &ranked, median);
     let mut removed = 0.0;
     ranked.retain(|&row| {
         let share_above =
             fakes.partition_point(|&it| scores[it] > scores[row]) as f32 / fakes.len() as f32;
         // Half of them are the very highest scores, whatever chance did to their order.
-        let taken_for_fake = removed < hidden * share_above.max(0.5);
+        let expected = 0.5 + belief.lower_half * (share_above - 0.5).max(0.0);
+        let taken_for_fake = removed < hidden * expected;
         removed += f32::from(taken_for_fake);
         !taken_for_fake
     });

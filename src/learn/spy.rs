@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bayes::Counts;
+use super::corpus::Row;
 use super::experts::{Fit, one_svm_each};
 use super::lengths::{Example, matched};
 use super::metrics::quantile;
@@ -185,6 +186,7 @@ pub fn genuine_spies(
     options: &Options,
     weigh: Weighing,
 ) -> Votes {
+    let common = CommonColumns::of(corpus);
     let round = |number| {
         let mut genuine = genuine.to_vec();
         fastrand::Rng::with_seed(options.seed.wrapping_add(number as u64)).shuffle(&mut genuine);
@@ -192,6 +194,7 @@ pub fn genuine_spies(
             genuine.split_at(((genuine.len() as f32 * options.spy.share) as usize).max(1));
         let scores = mixture_scores(
             corpus,
+            &common,
             &weigh(corpus, &[spies, stream].concat(), genuine),
             options,
         );
@@ -212,12 +215,38 @@ pub fn genuine_spies(
     Votes(votes)
 }
 
+/// Each row with only the columns that [`COMMON`] rows have, which are the first `width`.
+struct CommonColumns {
+    rows: Vec<Vec<u32>>,
+    width: usize,
+}
+
+impl CommonColumns {
+    fn of(corpus: &Corpus) -> Self {
+        let width = corpus.counts.partition_point(|&count| count >= COMMON);
+        let common = |row: &Row| {
+            let mut columns = row.columns.clone();
+            columns.retain(|&column| (column as usize) < width);
+            columns
+        };
+        Self {
+            rows: corpus.rows.iter().map(common).collect(),
+            width,
+        }
+    }
+}
+
 /// Naive Bayes with EM: the mixture starts as all fake, and each step gives its rows their posterior instead.
-fn mixture_scores(corpus: &Corpus, examples: &[Example], options: &Options) -> Vec<(usize, f32)> {
-    let columns = |example: &Example| &corpus.rows[example.row].columns[..];
+fn mixture_scores(
+    corpus: &Corpus,
+    common: &CommonColumns,
+    examples: &[Example],
+    options: &Options,
+) -> Vec<(usize, f32)> {
+    let columns = |example: &Example| &common.rows[example.row][..];
     let (mixture, genuine): (Vec<Example>, Vec<Example>) =
         examples.iter().partition(|example| example.fake);
-    let mut fixed = Counts::new(corpus.width());
+    let mut fixed = Counts::new(common.width);
     genuine
         .iter()
         .for_each(|example| fixed.add(columns(example), example.weight, 0.0));
@@ -227,17 +256,15 @@ fn mixture_scores(corpus: &Corpus, examples: &[Example], options: &Options) -> V
         for (example, &odds) in mixture.iter().zip(&log_odds) {
             counts.add(columns(example), example.weight, sigmoid(odds));
         }
-        let bayes = counts.fit(options.bayes, |column| corpus.counts[column] >= COMMON);
+        let bayes = counts.fit(options.bayes, |_| true);
         log_odds = mixture
             .iter()
             .map(|example| bayes.log_odds(columns(example)))
             .collect();
     }
     let scaled = |(example, odds): (&Example, f32)| {
-        (
-            example.row,
-            odds / (columns(example).len().max(1) as f32).sqrt(),
-        )
+        let features = corpus.rows[example.row].columns.len().max(1);
+        (example.row, odds / (features as f32).sqrt())
     };
     mixture.iter().zip(log_odds).map(scaled).collect()
 }

@@ -132,7 +132,7 @@ pub fn teach(documents: &[Document], options: &Options) -> Result<Learnt, LearnE
         )
     };
     let panel = Panel {
-        features: FeatureKind::Wording,
+        features: FeatureKind::Placement,
         stemming: options.features.stemming,
         weights: Weights::Table(experts.fit.to_table(corpus)),
         detectors: vec![Detector {
@@ -206,14 +206,9 @@ fn fit_experts(corpus: &Corpus, examples: &[Vec<Example>], options: &Options) ->
     }
 }
 
-/// A fold's fit has fewer reviews, so each costs more. Otherwise its margins would be smaller than the final model's,
-/// and thresholds set from them would accuse too many.
 fn tasks(examples: &[Vec<Example>], cost: f64) -> Vec<Task<'_>> {
-    let all = examples[examples.len() - 1].len() as f64;
-    let tasks = examples.iter().map(|examples| Task {
-        examples,
-        cost: cost * all / examples.len().max(1) as f64,
-    });
+    let all = &examples[examples.len() - 1];
+    let tasks = examples.iter().map(|it| Task::in_place_of(all, it, cost));
     tasks.collect()
 }
 

@@ -50,19 +50,15 @@ impl Explanation {
 /// Every phrase of the analyzer's text, with the push of all the features that end in it.
 pub(super) fn phrases(panel: &Panel, blend: &[f32], analyzer: &mut Analyzer) -> Vec<Phrase> {
     let push = panel.pusher(blend);
-    // The total push before each token, and after the last.
-    let mut totals = Vec::with_capacity(analyzer.text().len() / 3);
-    let mut total = 0.0;
-    totals.push(total);
+    let mut by_token = vec![0.0; analyzer.token_count()];
     panel.as_read(analyzer, |read| {
-        read.each_token(panel.features, |_, features| {
-            total += push(features);
-            totals.push(total);
+        read.each_token(panel.features, |at, features| {
+            by_token[at] += push(features)
         });
     });
     let weighed = |phrase: text::Phrase| Phrase {
         span: phrase.span,
-        push: totals[phrase.tokens.end] - totals[phrase.tokens.start],
+        push: by_token[phrase.tokens].iter().sum(),
     };
     analyzer.phrases().into_iter().map(weighed).collect()
 }

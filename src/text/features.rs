@@ -2,16 +2,31 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::style;
 use super::tokens::{Kind, Token, mix};
+use super::{placement, style};
 
-/// Which features a model reads. Both have tokens, pairs, pairs with a gap, and four-letter prefixes.
+/// Which features a model reads. All have tokens, pairs and four-letter prefixes. Model files store
+/// the position in this list: add at the end only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FeatureKind {
-    /// Adds capitals and accents. Best for a few thousand reviews of one subject.
+    /// Adds pairs with a gap, capitals and accents. The first model format has no other.
     Wording,
-    /// Adds sentence patterns and rhythm, which carry over from one subject to another.
+    /// Adds pairs with a gap, and sentence patterns and rhythm, which carry over from one subject to another.
     Style,
+    /// Adds capitals, accents, and where in the text each word stands. Best for a few thousand reviews of one subject.
+    Placement,
+}
+
+impl FeatureKind {
+    /// Visits the features that end at each token, with its position. A token may be visited more than once.
+    #[inline(always)]
+    pub(super) fn each_token(self, tokens: &[Token], mut visit: impl FnMut(usize, &[Feature])) {
+        match self {
+            Self::Wording => each_wording(tokens, |position, _, all| visit(position, &all)),
+            Self::Style => style::each_token(tokens, visit),
+            Self::Placement => placement::each_token(tokens, visit),
+        }
+    }
 }
 
 /// A 30-bit hash above a two-bit kind. Zero is no feature.
@@ -43,20 +58,24 @@ impl Feature {
         Self::new(token.hash, if is_mark { OTHER } else { WORD })
     }
 
-    fn only_if(self, present: bool) -> Self {
+    pub(super) fn only_if(self, present: bool) -> Self {
         Self(self.0 * u32::from(present))
     }
 
     pub fn is_word(self) -> bool {
         self.0 & 3 == WORD
     }
+
+    pub fn is_word_or_pair(self) -> bool {
+        matches!(self.0 & 3, WORD | PAIR)
+    }
 }
 
 /// For each token: itself, the pair it ends, a wider view of it, and its spelling where that is marked.
 #[inline(always)]
-pub(super) fn each_token(tokens: &[Token], mut visit: impl FnMut(&Token, [Feature; 4])) {
+pub(super) fn each_wording(tokens: &[Token], mut visit: impl FnMut(usize, &Token, [Feature; 4])) {
     let (mut before, mut previous) = (START, START);
-    for token in tokens {
+    for (position, token) in tokens.iter().enumerate() {
         let pair = mix(previous.into(), token.hash.into());
         // A long word's prefix; a character's triple; else the pair that skips one token.
         let reach = mix(
@@ -75,6 +94,7 @@ pub(super) fn each_token(tokens: &[Token], mut visit: impl FnMut(&Token, [Featur
             .wrapping_mul(0x9e37_79b1)
             .rotate_left(token.spelling.into());
         visit(
+            position,
             token,
             [
                 Feature::token(token),
@@ -87,8 +107,8 @@ pub(super) fn each_token(tokens: &[Token], mut visit: impl FnMut(&Token, [Featur
     }
 }
 
-/// The most features that any kind gives for one token, or for the text's ending.
-const MAX_PER_TOKEN: usize = 5;
+/// The most features that any kind gives for one token.
+const MAX_PER_TOKEN: usize = 9;
 
 /// Drops repeats by the upper half of their hashes. About one feature in 500 is taken for a repeat of another, always
 /// the same one for the same text.
@@ -118,27 +138,21 @@ impl FeatureSet {
         self.clear(tokens.len());
         let (buffer, seen) = (&mut self.buffer[..], &mut *self.seen);
         let mut count = 0;
-        let mut add = |feature: Feature| {
-            announce(feature);
-            // Written always and kept sometimes: a branch here would be unpredictable.
-            buffer[count] = feature;
-            let bit = feature.0 >> 16;
-            let word = &mut seen[bit as usize / 64];
-            count += usize::from(*word & 1 << (bit % 64) == 0);
-            *word |= 1 << (bit % 64);
-        };
-        match kind {
-            FeatureKind::Wording => each_token(tokens, |_, all| all.into_iter().for_each(&mut add)),
-            FeatureKind::Style => {
-                style::each_token(tokens, |_, [always @ .., rhythm]| {
-                    always.into_iter().for_each(&mut add);
-                    if rhythm != Feature::NONE {
-                        add(rhythm);
-                    }
-                });
-                style::ending(tokens).into_iter().for_each(add);
-            }
-        }
+        kind.each_token(
+            tokens,
+            #[inline(always)]
+            |_, features| {
+                for &feature in features {
+                    announce(feature);
+                    // Written always and kept sometimes: a branch here would be unpredictable.
+                    buffer[count] = feature;
+                    let bit = feature.0 >> 16;
+                    let word = &mut seen[bit as usize / 64];
+                    count += usize::from(*word & 1 << (bit % 64) == 0);
+                    *word |= 1 << (bit % 64);
+                }
+            },
+        );
         self.count = count;
     }
 
@@ -146,7 +160,7 @@ impl FeatureSet {
         self.seen.fill(0);
         // `Feature::NONE` counts as a repeat.
         self.seen[0] = 1;
-        let room = (tokens + 1) * MAX_PER_TOKEN;
+        let room = tokens * MAX_PER_TOKEN;
         if self.buffer.len() < room {
             self.buffer.resize(room, Feature::NONE);
         }

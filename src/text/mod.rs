@@ -5,18 +5,18 @@
 
 mod features;
 mod language;
+mod outline;
 mod phrases;
+mod placement;
 mod printable;
 mod sketch;
 mod style;
 mod tokens;
 mod topic;
 
-use std::ops::Range;
-
 pub use features::{Feature, FeatureKind};
 pub use language::Language;
-pub use phrases::{Phrase, is_filler};
+pub use phrases::Phrase;
 pub use printable::{one_line, printable, shortened};
 pub use sketch::{Digest, Sketch};
 pub use topic::names_lodging;
@@ -116,15 +116,18 @@ impl Analyzer {
         self.tokens.text()
     }
 
-    /// Visits each token's span and the features that end at it: itself, the pair that it ends, and others.
-    pub fn each_token(&self, kind: FeatureKind, mut visit: impl FnMut(Range<usize>, &[Feature])) {
-        let list = self.tokens.list();
-        match kind {
-            FeatureKind::Wording => {
-                features::each_token(list, |token, all| visit(token.span(), &all))
-            }
-            FeatureKind::Style => style::each_token(list, |token, all| visit(token.span(), &all)),
-        }
+    pub fn token_count(&self) -> usize {
+        self.tokens.list().len()
+    }
+
+    /// Visits the features that end at each token, with its position. A token may be visited more than once.
+    pub fn each_token(&self, kind: FeatureKind, visit: impl FnMut(usize, &[Feature])) {
+        kind.each_token(self.tokens.list(), visit);
+    }
+
+    /// A word or pair of the last text in lower case, if it would mean something to a reader.
+    pub fn spelling(&self, feature: Feature) -> Option<String> {
+        phrases::spelling(&self.tokens, feature)
     }
 }
 

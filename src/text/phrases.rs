@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 
+use super::features::{self, Feature};
 use super::tokens::{Kind, Token, Tokens, hash_word};
 
 /// Articles, prepositions, conjunctions, pronouns and auxiliaries, one line for each language.
@@ -41,7 +42,7 @@ pub(super) fn phrases(tokens: &Tokens) -> Vec<Phrase> {
     let mut phrases = Vec::with_capacity(terms.len());
     let mut add = |first: &Term, last: &Term| {
         let tokens = first.tokens.start..last.tokens.end;
-        let span = list[tokens.start].span().start..list[tokens.end - 1].span().end;
+        let span = span_of(&list[tokens.clone()]);
         phrases.push(Phrase { tokens, span });
     };
     let linked =
@@ -57,9 +58,35 @@ pub(super) fn phrases(tokens: &Tokens) -> Vec<Phrase> {
     phrases
 }
 
-/// Whether a lower-case word means nothing on its own.
-pub fn is_filler(word: &str) -> bool {
-    FILLER_HASHES.contains(&hash_word(word))
+/// The word or pair that has this feature, if it is made of whole terms. Numbers are left out, as all those of one
+/// length are one feature, and so are single letters.
+pub(super) fn spelling(tokens: &Tokens, feature: Feature) -> Option<String> {
+    let list = tokens.list();
+    let mut found = None;
+    // Every kind of feature set has the same words and pairs.
+    features::each_wording(list, |position, _, [word, pair, ..]| {
+        if feature == word {
+            found = Some(position..position + 1);
+        } else if feature == pair && position > 0 {
+            found = Some(position - 1..position + 1);
+        }
+    });
+    let found = found?;
+    let terms = terms(tokens);
+    let is_whole = terms.iter().any(|it| it.tokens.start == found.start)
+        && terms.iter().any(|it| it.tokens.end == found.end);
+    let unspaced = list[found.clone()]
+        .iter()
+        .all(|it| it.kind == Kind::Character);
+    let text = &tokens.text()[span_of(&list[found])];
+    let words: Vec<String> = text.split_whitespace().map(str::to_lowercase).collect();
+    let has_number = text.contains(|c: char| c.is_ascii_digit());
+    let has_initial = words.iter().any(|word| word.len() == 1);
+    ((is_whole || unspaced) && !has_number && !has_initial).then(|| words.join(" "))
+}
+
+fn span_of(tokens: &[Token]) -> Range<usize> {
+    tokens[0].span().start..tokens[tokens.len() - 1].span().end
 }
 
 fn terms(tokens: &Tokens) -> Vec<Term> {

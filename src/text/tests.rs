@@ -104,6 +104,39 @@ fn stemming_joins_the_forms_of_a_word() {
 }
 
 #[test]
+fn phrases_begin_and_end_with_words_that_mean_something() {
+    let cases = [
+        (
+            "Overall, it is in the heart of the city, and the top-notch staff can't be beaten.",
+            vec!["Overall", "heart of the city", "top-notch staff", "beaten"],
+        ),
+        ("And then it was, so it is", vec![]),
+        (
+            "部屋はとても綺麗でした。また来ます",
+            vec!["部屋はとても綺麗でした", "また来ます"],
+        ),
+    ];
+    for (text, wanted) in cases {
+        let phrases = read(text).phrases().into_iter();
+        assert_eq!(phrases.map(|it| &text[it.span]).collect::<Vec<_>>(), wanted);
+    }
+}
+
+#[test]
+fn only_whole_and_meaningful_words_and_pairs_are_spelt_out() {
+    let mut analyzer = read("Truly  Memorable, and the 2 beds didn't creak");
+    let features = analyzer.features(FeatureKind::Placement).to_vec();
+    let spelt: Vec<_> = features
+        .into_iter()
+        .filter_map(|it| analyzer.spelling(it))
+        .collect();
+    assert_eq!(
+        spelt,
+        ["truly", "memorable", "truly memorable", "beds", "creak"]
+    );
+}
+
+#[test]
 fn escape_codes_are_not_printable() {
     assert_eq!(one_line("a\x1b[2Jb\u{202e}c\nd"), "a [2Jb c d");
 }
@@ -115,11 +148,12 @@ proptest! {
     fn spans_lie_in_order_within_any_text(text in "\\PC{0,200}") {
         let analyzer = read(&text);
         let mut end = 0;
-        let mut spans = Vec::new();
-        analyzer.each_token(FeatureKind::Style, |span, _| spans.push(span));
-        for span in spans {
+        for span in analyzer.tokens.list().iter().map(|token| token.span()) {
             prop_assert!(end <= span.start && analyzer.text().get(span.clone()).is_some_and(|token| !token.is_empty()));
             end = span.end;
+        }
+        for phrase in analyzer.phrases() {
+            prop_assert!(analyzer.text().get(phrase.span).is_some() && phrase.tokens.end <= analyzer.token_count());
         }
     }
 
@@ -131,11 +165,14 @@ proptest! {
     }
 }
 
-/// Like the other golden values. The function words are part of this one.
+/// Like the other golden values. The function words are part of the first.
 #[test]
-fn style_features_have_their_golden_value() {
+fn style_and_placement_features_have_their_golden_values() {
     let mut analyzer = read("Honestly, it was NOT bad.We loved the 2 dishes! Très bon. 很好。");
-    let features = analyzer.features(FeatureKind::Style).iter();
-    let bytes: Vec<u8> = features.flat_map(|it| it.0.to_le_bytes()).collect();
-    assert_eq!(xxhash_rust::xxh3::xxh3_64(&bytes), 6574291547392768044);
+    let digests = [FeatureKind::Style, FeatureKind::Placement].map(|kind| {
+        let features = analyzer.features(kind).iter();
+        let bytes: Vec<u8> = features.flat_map(|it| it.0.to_le_bytes()).collect();
+        xxhash_rust::xxh3::xxh3_64(&bytes)
+    });
+    assert_eq!(digests, [6574291547392768044, 6639585565935343334]);
 }

@@ -62,6 +62,33 @@ fn the_expert_on_paid_reviews_speaks_only_of_lodging() {
 }
 
 #[test]
+fn a_chat_models_hotel_review_is_not_said_to_be_paid_for() {
+    const GUSHING: &str = "My recent stay at the Copper Fox Hotel was an absolutely unforgettable experience. From the \
+        moment I arrived, the staff were attentive and welcoming. The elegant rooms offer stunning views of the \
+        vibrant city. I highly recommend it!";
+    let file = format!("date,text\n2019-05-01,\"{GUSHING}\"\n2024-05-01,\"{GUSHING}\"\n");
+    let reasons = reasons(&Site::new(), &file);
+    assert!(reasons[0].starts_with("reads like a paid"), "{reasons:?}");
+    assert!(reasons[1].starts_with("reads as machine"), "{reasons:?}");
+}
+
+#[test]
+fn the_built_in_terms_are_whole_english_words() {
+    let terms = &builtin().unwrap().terms;
+    assert_eq!(terms.len(), 200);
+    for term in terms {
+        let is_word = |word: &str| word.len() > 1 && word.chars().all(|c| c.is_ascii_lowercase());
+        assert!(term.text.split(' ').all(is_word), "{}", term.text);
+        assert!(
+            !term
+                .text
+                .split(' ')
+                .any(|word| word == "the" || word == "and")
+        );
+    }
+}
+
+#[test]
 fn a_sites_old_reviews_teach_what_its_people_sound_like() {
     const OWN_MANNER: &str =
         "The staff were attentive and welcoming, and the whole experience was truly memorable.";
