@@ -9,8 +9,9 @@ use crate::work::contained;
 
 const BATCH_RECORDS: usize = 800;
 const BATCH_BYTES: usize = 1 << 20;
-/// Batches in flight for each file. With their size, this bounds memory.
-pub const QUEUE: usize = 24;
+/// Batches in flight for each file: enough to keep the pool busy while the writer waits for the disk.
+/// With their size, this bounds memory.
+pub const QUEUE: usize = 40;
 
 /// A batch's result, which may still be being worked out.
 pub type Pending<T> = oneshot::Receiver<T>;

@@ -83,18 +83,18 @@ impl FactPages {
 
     pub(super) fn loaded(&self, review: ReviewId) -> Result<Fact> {
         self.check(review)?;
-        let page = self.pages.get(&page_of(review));
-        page.and_then(|page| fact_in(page, review))
-            .ok_or_else(|| missing(review))
+        self.cached(review).ok_or_else(|| missing(review))
+    }
+
+    fn cached(&self, review: ReviewId) -> Option<Fact> {
+        fact_in(self.pages.get(&page_of(review))?, review)
     }
 
     /// The facts of ascending reviews, without filling the cache.
     pub async fn gather(&mut self, store: &mut Store, reviews: &[ReviewId]) -> Result<Vec<Fact>> {
         reviews.iter().try_for_each(|&review| self.check(review))?;
-        let mut facts: Vec<Option<Fact>> = reviews
-            .iter()
-            .map(|&review| self.loaded(review).ok())
-            .collect();
+        let mut facts: Vec<Option<Fact>> =
+            reviews.iter().map(|&review| self.cached(review)).collect();
         let mut wanted: Vec<u32> = reviews.iter().map(|&review| page_of(review)).collect();
         wanted.dedup();
         wanted.retain(|page| !self.pages.contains_key(page));
