@@ -6,14 +6,11 @@ use crate::site::{Shell, Site, repository};
 
 #[test]
 fn the_first_database_format_opens_and_recognises_its_reviews() {
-    let site = Site::new();
-    site.configure("model.builtin = false");
+    let site = restored("v1.db.zst");
     site.drop(
         "again.csv",
         fs::read(repository("tests/fixtures/released/reviews.csv")).unwrap(),
     );
-    let packed = fs::File::open(repository("tests/fixtures/released/v1.db.zst")).unwrap();
-    fs::write(site.database(), zstd::decode_all(packed).unwrap()).unwrap();
     let stored =
         "SELECT id, item, author, text, label, text_score, campaign FROM results ORDER BY id";
     let before = site.rows(stored);
@@ -21,14 +18,18 @@ fn the_first_database_format_opens_and_recognises_its_reviews() {
     assert!(before.len() == 4 && site.rows(stored) == before);
 }
 
-/// Labels from folders since deleted, rulings, an erased author, a trained model and learnt weights.
-fn taught_in_format_1() -> Site {
+fn restored(database: &str) -> Site {
     let site = Site::new();
     site.configure("model.builtin = false");
     fs::create_dir_all(site.inbox("")).unwrap();
-    let packed = fs::File::open(repository("tests/fixtures/released/v1-taught.db.zst")).unwrap();
+    let packed = fs::File::open(repository("tests/fixtures/released").join(database)).unwrap();
     fs::write(site.database(), zstd::decode_all(packed).unwrap()).unwrap();
     site
+}
+
+/// Labels from folders since deleted, rulings, an erased author, a trained model and learnt weights.
+fn taught_in_format_1() -> Site {
+    restored("v1-taught.db.zst")
 }
 
 const KEPT: [&str; 3] = [
@@ -105,6 +106,34 @@ fn a_command_that_only_reads_upgrades_the_database_first() {
         0
     );
     assert_eq!(site.value("SELECT count(item_id) FROM results"), "409");
+}
+
+#[test]
+fn the_second_database_format_opens_whole_and_its_indexes_find_a_later_copy() {
+    let site = restored("v2.db.zst");
+    let stored = || {
+        let more = [
+            "SELECT id, text_score, campaign, incident, edited FROM results ORDER BY id",
+            "SELECT * FROM versions",
+            "SELECT * FROM events",
+        ];
+        let rows = KEPT.iter().chain(&more).map(|sql| site.rows(sql));
+        rows.collect::<Vec<_>>()
+    };
+    let before = stored();
+    assert!(before.iter().all(|rows| !rows.is_empty()));
+    let scrape = fs::read(repository("tests/fixtures/released/v2/scrape.csv")).unwrap();
+    site.drop("again.csv", scrape);
+    assert!(site.once().contains("0 added, 111 repeated, 1 skipped"));
+    assert_eq!(stored(), before);
+
+    let text = site.value("SELECT text FROM results WHERE author = 'guest_60'");
+    site.drop(
+        "copy.csv",
+        format!("hotel,author,text\nOther Inn,copier_1,{text}\n"),
+    );
+    site.once();
+    assert_eq!(site.value("SELECT count(*) FROM campaigns"), "2");
 }
 
 #[test]
