@@ -25,7 +25,7 @@ impl Lookup {
         })
     }
 
-    /// For each review: its id if it is stored, and the review again.
+    /// For each review: its id if it is stored with this text, and the review again.
     pub async fn find(
         &mut self,
         store: &mut Store,
@@ -43,15 +43,12 @@ impl Lookup {
             .for_each(|record| self.guests.number(record));
         self.register.facts.trim(store).await?;
         self.register.prepare(store, records.iter()).await?;
-        let find = |mut record: Prepared| {
-            if self.register.may_be_edit(&record) {
-                record.fact.sketch = with_analyzer(|analyzer| {
-                    analyzer.read(record.review.text.as_deref().unwrap_or_default());
-                    analyzer.sketch()
-                });
-            }
+        let find = |record: Prepared| {
             let known = self.register.find(&record, |known| {
-                known.by <= Match::Id && known.fact.has(Traits::LIVE)
+                // The verdict on one text says nothing of another, unless one is the other cut off.
+                let is_cut_off = (record.fact.traits | known.fact.traits).contains(Traits::CUT_OFF);
+                let has_its_text = record.fact.text == known.fact.text || is_cut_off;
+                known.by <= Match::Id && known.fact.has(Traits::LIVE) && has_its_text
             })?;
             Ok((known.map(|known| known.review), record.review))
         };

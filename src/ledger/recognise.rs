@@ -1,12 +1,15 @@
 //! Which stored review a record is, judged by its keys, by its place in the file, and by how the records
 //! around it fare.
 
+use foldhash::HashSet;
+
 use super::Ledger;
 use super::identity::Prepared;
 use super::likeness::{self, Likeness, Match};
 use super::reading::{EarlierKind, Reading};
 use super::register::Known;
-use crate::review::ReviewId;
+use crate::model::MIN_WORDS;
+use crate::review::{ItemId, ReviewId};
 use crate::signals::{Fact, Traits};
 use crate::store::{Result, Store};
 
@@ -14,7 +17,7 @@ use crate::store::{Result, Store};
 const ROW_NUMBERS_FROM: usize = 3;
 
 /// What a file's records have shown together.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Bearings {
     /// Its ids only number its rows.
     has_row_numbers: bool,
@@ -22,6 +25,20 @@ pub(super) struct Bearings {
     pub rows_recur: bool,
     /// The first id given out in the batch in hand. Those from it on are not yet in `Reading::seen`.
     pub first_new: u32,
+    /// Once it has shown a long text with no item: the groups whose long texts it repeats.
+    kindred_groups: Option<HashSet<ItemId>>,
+}
+
+fn is_long(fact: &Fact) -> bool {
+    u32::from(fact.words) >= MIN_WORDS
+}
+
+/// Whether all that it says, such as "Great" by John, may as well stand in another business's file.
+fn is_commonplace(fact: &Fact) -> bool {
+    let is_particular = fact
+        .traits
+        .intersects(Traits::HAS_ITEM | Traits::DISTINCTIVE);
+    !is_long(fact) && !is_particular && fact.id_key == 0
 }
 
 impl Ledger {
@@ -29,8 +46,15 @@ impl Ledger {
     pub(super) fn take_bearings<'a>(
         &self,
         reading: &mut Reading,
-        records: impl Iterator<Item = &'a Prepared>,
+        records: impl Iterator<Item = &'a Prepared> + Clone,
     ) -> Result<()> {
+        for record in records.clone() {
+            if is_long(&record.fact) && !record.fact.has(Traits::HAS_ITEM) {
+                let known = self.register.find(record, |known| known.by <= Match::Id)?;
+                let groups = reading.bearings.kindred_groups.get_or_insert_default();
+                groups.extend(known.map(|known| self.listings.survivor(known.fact.item)));
+            }
+        }
         let mut count = 0;
         let mut sure = 0;
         let mut by_row_number = 0;
@@ -68,6 +92,13 @@ impl Ledger {
                     let is_reread = reading.unconfirmed.contains(known.review.0);
                     !is_taken
                         && (is_reread || Likeness::of(&record.fact, &known.fact).differences() == 0)
+                }
+                Match::Content if is_commonplace(&record.fact) => {
+                    let group = self.listings.survivor(known.fact.item);
+                    let kindred = reading.bearings.kindred_groups.as_ref();
+                    is_taken
+                        || reading.unconfirmed.contains(known.review.0)
+                        || kindred.is_none_or(|groups| groups.contains(&group))
                 }
                 _ => true,
             }

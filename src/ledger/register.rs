@@ -95,18 +95,6 @@ impl Register {
         Ok(best)
     }
 
-    /// Whether a stored review shares a key with the record, and has another text.
-    pub fn may_be_edit(&self, record: &Prepared) -> bool {
-        let mut candidates = self
-            .keys_of(record)
-            .flat_map(|key| self.keys.candidates(key));
-        candidates.any(|review| {
-            self.facts
-                .loaded(review)
-                .is_ok_and(|fact| fact.text != record.fact.text)
-        })
-    }
-
     pub fn add(&mut self, fact: Fact) -> ReviewId {
         let review = self.facts.push(fact);
         stored_keys(&fact).for_each(|key| self.keys.insert(key, review));

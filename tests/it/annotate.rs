@@ -103,3 +103,24 @@ fn a_file_that_cannot_be_annotated_leaves_everything_as_it_was() {
     );
     assert!(!site.path("out.csv").exists());
 }
+
+#[test]
+fn a_rewritten_review_does_not_get_the_verdict_of_its_stored_text() {
+    let site = Site::new();
+    let file =
+        |text: &str| format!("review_id,hotel,author,text\nrev81726354,Inn,guest_1,{text}\n");
+    site.drop(
+        "a.csv",
+        file("The room was small but the station is only a short walk away"),
+    );
+    site.once();
+    std::fs::write(
+        site.path("b.csv"),
+        file("Nothing here is as it was when I first wrote about this place"),
+    )
+    .unwrap();
+    assert!(
+        site.ok(&["annotate", "b.csv", "out.csv"])
+            .contains("0 with a stored verdict")
+    );
+}

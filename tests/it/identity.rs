@@ -295,3 +295,21 @@ fn a_field_corrected_in_its_file_is_corrected_and_a_copy_of_the_old_file_undoes_
         "0"
     );
 }
+
+#[test]
+fn a_short_review_in_files_with_no_item_is_a_repeat_only_where_long_ones_are() {
+    let site = Site::new();
+    let mut writer = crate::generate::Writer::new(1);
+    let [one, other] = [(); 2].map(|()| {
+        let long = writer.text(false);
+        format!("author,date,rating,text\nTom,2024-04-02,1,{long}\nJohn,2024-04-03,5,Great\n")
+    });
+    let read = |name: &str, content: &str| {
+        site.drop(name, content);
+        site.once()
+    };
+    read("one.csv", &one);
+    assert!(read("other.csv", &other).contains("2 added"));
+    assert!(read("other-again.csv", &other).contains("0 added"));
+    assert_eq!(site.rows("SELECT reviews FROM items"), ["2", "2"]);
+}

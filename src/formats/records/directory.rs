@@ -67,7 +67,7 @@ impl Directory {
                     && name.unknown == 0
             })
         };
-        if let Some((_, name)) = members(Name | Title).next() {
+        if let Some((_, name)) = members(Name | Title).chain(members(Name | Author)).next() {
             for (_, id) in members(Id | Code) {
                 self.names
                     .insert(cell_text(id).into(), cell_text(name).into());
