@@ -148,8 +148,8 @@ impl Table {
         std::hint::select_unpredictable(is_its_own, entry, 0)
     }
 
-    /// Gives a function that starts to fetch a feature's entry from memory. Waiting for entries would otherwise take
-    /// longer than all the rest of scoring.
+    /// Gives a function that starts to fetch a feature's entry from memory. It saves a seventh of the text pass when
+    /// other programs crowd the table out of the cache, and nothing on an idle machine.
     pub fn prefetcher(&self) -> impl Fn(Feature) {
         let (entries, depth, slot_bits) = (&self.entries[..], self.depth(), self.slot_bits);
         move |feature| prefetch_index(entries, Self::slot_among(slot_bits, feature) * depth)
