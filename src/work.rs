@@ -1,8 +1,9 @@
-//! What every long job shares: scratch space, bounded steps, and surviving a bug.
+//! What every long job shares: threads, scratch space, bounded steps, and surviving a bug.
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use rayon::ThreadPoolBuilder;
 use roaring::RoaringBitmap;
 
 use crate::review::ReviewId;
@@ -12,6 +13,16 @@ use crate::text::Analyzer;
 pub fn with_analyzer<T>(work: impl FnOnce(&mut Analyzer) -> T) -> T {
     thread_local!(static ANALYZER: RefCell<Analyzer> = RefCell::default());
     ANALYZER.with_borrow_mut(work)
+}
+
+/// A pool whose threads give way to the others, the more so the higher their `niceness`.
+pub fn yielding_pool(name: &'static str, niceness: i32) -> ThreadPoolBuilder {
+    ThreadPoolBuilder::new()
+        .thread_name(move |_| name.into())
+        .start_handler(move |_| {
+            // On Linux this is of the calling thread alone.
+            let _ = rustix::process::nice(niceness);
+        })
 }
 
 /// Turns a panic into a message, so that a bug met in one job fails only that job.

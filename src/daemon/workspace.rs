@@ -251,13 +251,14 @@ impl Workspace {
         store.files(&paths).await
     }
 
-    /// Those that a large load set aside stay so while another is under way.
+    /// Those on `reviews` stay aside while another large load is under way.
     pub async fn commit_and_restore_indexes(&self, store: &mut Store) -> Result<()> {
-        if !self.ingest.has_large_files() && store.has_indexes_aside().await? {
+        let mut due = store.indexes_aside().await?;
+        due.retain(|index| !(self.ingest.has_large_files() && Index::ON_REVIEWS.contains(index)));
+        if !due.is_empty() {
             // They take about as long to build as the load's last pages take to reach the disk.
             store.commit_and_go_on().await?;
-            let by_author = [Index::ReviewsByAuthor, Index::ReviewsByAuthorId];
-            store.restore_indexes(&by_author).await?;
+            store.restore_indexes(&due).await?;
         }
         store.commit().await
     }

@@ -13,7 +13,7 @@ use crate::work::with_analyzer;
 /// A file's records are also compared with those of so many earlier versions.
 const VERSIONS_COMPARED: usize = 3;
 /// Rows are queued once there are so many. A long text counts as several.
-const ROWS_PER_WRITE: usize = 800;
+const ROWS_PER_WRITE: usize = 1600;
 const BYTES_PER_ROW: usize = 4096;
 
 pub(super) struct Pass {

@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
-
 use super::finished::{FinishedRun, Outcome};
 use super::gain;
 use super::sample::Sample;
@@ -44,7 +42,9 @@ impl Run {
         let attempt = contained(|| {
             let material = runtime.block_on(self.gather(database));
             let material = material.map_err(|error| error.to_string())?;
-            let pool = low_priority_pool().map_err(|error| error.to_string())?;
+            let pool = crate::work::yielding_pool("trainer", NICENESS)
+                .build()
+                .map_err(|error| error.to_string())?;
             Ok(pool.install(|| self.learn(&material)))
         });
         attempt
@@ -120,13 +120,4 @@ impl Run {
         }
         Some(scorer)
     }
-}
-
-fn low_priority_pool() -> std::result::Result<ThreadPool, ThreadPoolBuildError> {
-    ThreadPoolBuilder::new()
-        .thread_name(|_| "trainer".into())
-        .start_handler(|_| {
-            let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
-        })
-        .build()
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use super::{Round, ids};
-use crate::index::{Batch, Changes, Sorter};
+use crate::index::{Batch, Changes, Group, Sorter};
 use crate::partition::Partition;
 use crate::review::ReviewId;
 use crate::signals::bands::{self, Filed, Link};
@@ -18,6 +18,8 @@ use crate::text::MAX_CHARS;
 /// Bound the texts, and the families, that are held at once.
 const LINKS_PER_STEP: usize = 2000;
 const SEEDS_PER_STEP: usize = 20_000;
+/// Fewer are not worth waking a thread for.
+const BUCKETS_PER_THREAD: usize = 256;
 
 #[derive(Default)]
 struct LinkChanges {
@@ -28,13 +30,21 @@ struct LinkChanges {
 
 /// A link to a review that was filed again is both lost and gained, as its text may have changed.
 fn link_changes(batch: &Batch<Filed>, refiled: &RoaringBitmap) -> LinkChanges {
-    let mut changes = LinkChanges::default();
-    for group in batch
+    let shared: Vec<Group> = batch
         .groups()
         .filter(|group| group.before.len() > 1 || group.after.len() > 1)
-    {
-        let before = bands::links(&batch.before[group.before]);
-        let after = bands::links(&batch.after[group.after]);
+        .collect();
+    let links: Vec<(Vec<Link>, Vec<Link>)> = shared
+        .into_par_iter()
+        .with_min_len(BUCKETS_PER_THREAD)
+        .map(|group| {
+            let before = bands::links(&batch.before[group.before]);
+            (before, bands::links(&batch.after[group.after]))
+        })
+        .filter(|(before, after)| !before.is_empty() || !after.is_empty())
+        .collect();
+    let mut changes = LinkChanges::default();
+    for (before, after) in links {
         let stands = |link: &Link, others: &[Link]| {
             others.binary_search(link).is_ok()
                 && link

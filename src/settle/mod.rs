@@ -25,7 +25,7 @@ use crate::signals::authors::Post;
 use crate::signals::bands::Filed;
 use crate::signals::rings::Meeting;
 use crate::signals::{Assessment, Figures, Member, Part, Tally, Turnover};
-use crate::store::{Key, Result, Store};
+use crate::store::{Index, Key, Result, Store};
 
 /// Every review, filed in each of the ways that a signal groups reviews.
 #[derive(Default)]
@@ -127,6 +127,7 @@ impl Round<'_> {
         };
         self.publish(work.verdicts, &unfiled, news).await?;
         for rescrape in occasion.rescrapes {
+            self.store.restore_indexes(&Index::ON_VERDICTS).await?;
             self.find_removals(&rescrape).await?;
         }
         self.store.set(Key::Turnover, &work.turnover).await?;

@@ -76,9 +76,10 @@ impl Round<'_> {
             }
             self.store.write_verdicts(&batch).await?;
         }
-        self.store
-            .restore_indexes(&[Index::VerdictsByRisk, Index::VerdictsByListing])
-            .await?;
+        // No reader has yet been relying on a new database's, so they can be built after the commit.
+        if last_published.0 > 0 || matches!(news, News::None) {
+            self.store.restore_indexes(&Index::ON_VERDICTS).await?;
+        }
         let news = match news {
             // The first models of a new database replace none.
             News::Summed(_) if last_published.0 == 0 => News::Each,

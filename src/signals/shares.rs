@@ -76,7 +76,7 @@ impl ItemShare {
         let mut genuine = 0.0;
         for (share, belief) in self.shares.into_iter().zip(self.belief) {
             // To the power of `WORTH`.
-            let without_it = belief / likelihood(share, ratio).cbrt();
+            let without_it = belief / f64::from((likelihood(share, ratio) as f32).cbrt());
             fake += without_it * share;
             genuine += without_it * (1.0 - share);
         }

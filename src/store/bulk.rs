@@ -36,7 +36,7 @@ impl Rows {
         Self {
             before,
             after: "",
-            sizes: &[400, 20, 1],
+            sizes: &[400, 80, 16, 4, 1],
         }
     }
 
@@ -47,7 +47,7 @@ impl Rows {
     /// For rows of several kilobytes.
     pub const fn large(self) -> Self {
         Self {
-            sizes: &[48, 8, 1],
+            sizes: &[48, 12, 3, 1],
             ..self
         }
     }

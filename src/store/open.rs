@@ -10,13 +10,13 @@ use sqlx::{ConnectOptions, Connection, SqliteConnection};
 
 use super::checkpoints::Checkpoints;
 use super::pipe::Pipe;
-use super::{Result, Store, StoreError};
+use super::{LONGEST_LOG_BYTES, Result, Store, StoreError};
 
 static MIGRATOR: Migrator = sqlx::migrate!();
 
 const PAGE_BYTES: u32 = 16_384;
-const CACHE_KILOBYTES: i32 = 24_576;
-/// When the log starts over, it is cut back to this.
+pub(super) const CACHE_KILOBYTES: i32 = 24_576;
+/// A longer log is emptied once the writer is idle.
 const USUAL_LOG_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,10 +138,10 @@ impl Store {
             .synchronous(SqliteSynchronous::Normal)
             .busy_timeout(Duration::from_millis(500))
             .pragma("cache_size", (-CACHE_KILOBYTES).to_string())
-            .pragma("threads", "1")
+            .pragma("threads", "2")
             .pragma("temp_store_directory", format!("'{folder}'"))
             .pragma("wal_autocheckpoint", "0")
-            .pragma("journal_size_limit", USUAL_LOG_BYTES.to_string());
+            .pragma("journal_size_limit", LONGEST_LOG_BYTES.to_string());
         let mut store = Self::new(options.connect().await?, path);
         store.checkpoints = Some(Checkpoints::new(options.connect().await?, store.log_path()));
         if let Some((reader, _)) = known {
