@@ -295,8 +295,7 @@ fn guest_key(fact: &Fact) -> u64 {
     }
 }
 
-/// The keys under which a review is found in the index.
-pub(super) fn stored_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
+fn own_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
     let own = [guest_key(fact), fact.id_key]
         .into_iter()
         .filter(|&key| key != 0);
@@ -309,6 +308,23 @@ pub(super) fn stored_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
     own.map(|key| key as u32)
         .chain(by_text)
         .chain(by_author_and_text)
+}
+
+/// The keys under which a review is filed.
+pub(super) fn stored_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
+    own_keys(fact).chain(unsigned_key(fact, fact.author != 0))
+}
+
+/// The keys under which the review that a record repeats may be filed.
+pub(super) fn sought_keys(fact: &Fact) -> impl Iterator<Item = u32> + use<> {
+    own_keys(fact).chain(unsigned_key(fact, fact.author == 0))
+}
+
+/// Joins a long text that has an author to the same text with none. Each seeks only the other kind,
+/// so that a flood of copies under many names stays cheap.
+fn unsigned_key(fact: &Fact, is_signed: bool) -> Option<u32> {
+    let key = combine([fact.text.into(), fact.day as u64, is_signed.into()]);
+    (u32::from(fact.words) >= MIN_WORDS).then_some(key as u32)
 }
 
 fn words_key(name: u32, text: u32) -> u64 {

@@ -15,8 +15,8 @@ use crate::store::{Result, Store};
 const RECENT_KEYS: usize = 1_800_000;
 /// After so many look-ups in the stored index, it pays to read it once into a filter.
 const FILTER_AFTER: usize = 20_000;
-/// Under one absent key in ten then passes, at two keys for each review.
-const FILTER_BITS_PER_REVIEW: usize = 20;
+/// About one absent key in eight then passes, at three keys for each review.
+const FILTER_BITS_PER_REVIEW: usize = 24;
 /// Only the newest reviews of one key are offered, so that an id which every file uses stays cheap.
 const CANDIDATES: usize = 64;
 

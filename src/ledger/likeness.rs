@@ -123,12 +123,24 @@ fn is_restated(new: &Fact, old: &Fact, likeness: &Likeness, same_content: bool) 
     if same_content {
         return likeness.is_identifying();
     }
+    if (new.author == 0) != (old.author == 0) {
+        return differs_only_in_author(new, old, likeness);
+    }
     let is_signed_alike = likeness.author == Some(true) && new.text == old.text;
     if !(is_signed_alike && likeness.is_telling) {
         return differs_only_in_item_id(new, old, likeness);
     }
     // A date worked out from "a month ago" moves from scrape to scrape, but then the item must agree.
     likeness.place.or(likeness.day) != Some(false)
+}
+
+/// One scraper saves the author's name, and another does not.
+fn differs_only_in_author(new: &Fact, old: &Fact, likeness: &Likeness) -> bool {
+    let ratings = new.rating.stars().zip(old.rating.stars());
+    likeness.is_telling
+        && (new.text, new.day) == (old.text, old.day)
+        && likeness.place.or(likeness.day) == Some(true)
+        && ratings.is_none_or(|(new, old)| new == old)
 }
 
 /// Where only one of two records knows the item's id, their content keys differ though all else agrees.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use roaring::RoaringBitmap;
 
-use super::identity::{Prepared, stored_keys};
+use super::identity::{Prepared, sought_keys, stored_keys};
 use super::keys::KeyIndex;
 use super::likeness::{self, Match};
 use super::{FactPages, format_1};
@@ -53,7 +53,7 @@ impl Register {
 
     fn keys_of(&self, record: &Prepared) -> impl Iterator<Item = u32> + use<> {
         let old = self.has_format_1.then(|| format_1::lookup_keys(record));
-        stored_keys(&record.fact).chain(old.into_iter().flatten())
+        sought_keys(&record.fact).chain(old.into_iter().flatten())
     }
 
     /// Loads all that [`Self::find`] and [`Self::add`] need for these records.

@@ -36,6 +36,29 @@ fn an_item_is_its_id_and_an_author_too() {
 }
 
 #[test]
+fn a_layout_without_authors_repeats_one_with_them_in_either_order() {
+    let texts = Writer::new(1).texts(false, 2);
+    let rows = |author: &str, day: u8| {
+        let row = |text| format!("Harbour Inn,{author}2024-03-0{day},4,{text}\n");
+        texts.iter().map(row).collect::<String>()
+    };
+    let signed = format!("hotel,author,date,rating,text\n{}", rows("Ann Lee,", 1));
+    let unsigned = |day| format!("hotel,date,rating,text\n{}", rows("", day));
+    for files in [[&signed, &unsigned(1)], [&unsigned(1), &signed]] {
+        let site = Site::new();
+        for (at, file) in files.iter().cycle().take(4).enumerate() {
+            read(&site, &format!("{at}.csv"), file);
+        }
+        assert_eq!(
+            site.value("SELECT count(*), count(author) FROM results"),
+            "2|2"
+        );
+        read(&site, "another-day.csv", &unsigned(2));
+        assert_eq!(site.value("SELECT count(*) FROM results"), "4");
+    }
+}
+
+#[test]
 fn variants_share_their_reviews_by_a_parent_id_or_by_the_same_review() {
     let variants =
         fs::read_to_string(repository("tests/fixtures/innocent/product-variants.csv")).unwrap();
