@@ -20,6 +20,7 @@ pub struct Layout {
     /// The same for each part of the text.
     text_parts: Vec<Vec<usize>>,
     surname: Option<usize>,
+    vague_date: Option<usize>,
     byline: Byline,
     scales: Scales,
     dates: Dates,
@@ -59,6 +60,7 @@ impl Layout {
             alternatives: Role::ALL.iter().map(alternatives).collect(),
             text_parts,
             surname: additions(Role::Author).next(),
+            vague_date: roles::vague_date(choices),
             byline,
             scales,
             dates,
@@ -114,7 +116,8 @@ impl<'a> RecordReader<'a> {
             return Err("it has neither text nor a rating".into());
         }
         let posted = self.posted();
-        provenance.before_chat_models = posted.is_some_and(Posted::is_before_chat_models);
+        let latest = posted.or_else(|| self.posted_at_latest());
+        provenance.before_chat_models = latest.is_some_and(Posted::is_before_chat_models);
         let item_id = self
             .id(Role::ItemId)
             .map(|id| ids::owner_in_path(&id).map(String::from).unwrap_or(id));
@@ -295,6 +298,13 @@ impl<'a> RecordReader<'a> {
             self.doubts.raise(Doubt::AmbiguousDate(value.into()));
         }
         posted
+    }
+
+    fn posted_at_latest(&self) -> Option<Posted> {
+        let value = (self.get(Role::Date))
+            .or_else(|| self.get(Role::Year))
+            .or_else(|| self.record.get(self.layout.vague_date?))?;
+        dates::latest_meant(value, dates::today())
     }
 
     fn posted_in_byline(&self) -> Option<Posted> {

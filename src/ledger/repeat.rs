@@ -314,7 +314,7 @@ fn inherit(new: &mut Fact, old: &Fact) {
             old.traits,
         );
     }
-    if new.day == 0 {
+    if new.day == 0 && (old.day != 0 || old.has(Traits::BEFORE_CHAT_MODELS)) {
         new.day = old.day;
         new.traits
             .copy(Traits::DATED | Traits::BEFORE_CHAT_MODELS, old.traits);

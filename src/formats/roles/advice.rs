@@ -53,6 +53,12 @@ fn is_doubtful(choices: &Choices, role: Role, field: &Field) -> bool {
     }
 }
 
+/// The field that says roughly when each review was posted, where none gives a date.
+pub fn vague_date(choices: &Choices) -> Option<usize> {
+    let field = candidate(choices, Role::Date).filter(|field| !field.name.has(OtherEvent));
+    field.map(|field| field.index)
+}
+
 /// A free field that might hold an empty role.
 fn candidate<'c, 'a>(choices: &'c Choices<'a>, role: Role) -> Option<&'c Field<'a>> {
     let has_substitute = match role {

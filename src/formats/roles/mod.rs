@@ -20,7 +20,7 @@ mod revise;
 mod role;
 mod vocabulary;
 
-pub use advice::doubts;
+pub use advice::{doubts, vague_date};
 pub use choices::{Basis, Choices};
 pub use meaning::Meaning;
 pub use name::{DAY_KEY, FieldName, INHERITED, ITEM_KEY, SITE_KEY};

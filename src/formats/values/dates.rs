@@ -26,6 +26,8 @@ const LONGEST: usize = 120;
 
 const RELATIVE_WORDS: &str =
     "ago|yesterday|today|hace|há|atrás|vor|fa|hier|geleden|lalu|önce|temu|назад|trước|전|منذ|قبل";
+const YEAR_WORDS: &str =
+    "year|years|ans|años|anos|anni|jahren|jaar|lat|lata|tahun|yıl|năm|лет|года|년|年前";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelled {
@@ -125,6 +127,21 @@ pub fn is_relative(value: &str) -> bool {
             || letter_runs(value).any(|word| is_among(RELATIVE_WORDS, &word))
     };
     value.len() < 50 && value.split_whitespace().count() <= 5 && is_marked()
+}
+
+/// The last day that "2019" or "8 years ago" can mean. No scrape is later than `today`.
+pub fn latest_meant(value: &str, today: i32) -> Option<Posted> {
+    let mut numbers = value.split(|c: char| !c.is_ascii_digit());
+    let number: i64 = numbers.find(|digits| !digits.is_empty())?.parse().ok()?;
+    if is_relative(value) {
+        let is_in_years = letter_runs(value).any(|word| is_among(YEAR_WORDS, &word));
+        let days = i32::from(u8::try_from(number).ok()?) * 365;
+        is_in_years.then(|| Posted::from_day_number(today - days))
+    } else if value.parse() == Ok(number as f64) && YEARS.contains(&number) {
+        from_parts(number, 12, Some(31))
+    } else {
+        None
+    }
 }
 
 pub fn from_parts(year: i64, month: i64, day: Option<i64>) -> Option<Posted> {
@@ -243,6 +260,25 @@ fn timed(posted: Posted, clock: Option<Clock>) -> Posted {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_year_or_an_age_in_years_bounds_the_day() {
+        let today = from_parts(2026, 6, Some(1)).unwrap().day_number();
+        let latest = |value| latest_meant(value, today).map(|day| day.to_string());
+        assert_eq!(latest("2019").unwrap(), "2019-12-31");
+        for value in [
+            "5 years ago",
+            "il y a 5 ans",
+            "vor 5 Jahren",
+            "5 年前",
+            "5년 전",
+        ] {
+            assert_eq!(latest(value).unwrap(), "2021-06-02", "{value}");
+        }
+        for value in ["5 months ago", "5", "5 years", "room 2019", "a year ago"] {
+            assert_eq!(latest(value), None, "{value}");
+        }
+    }
 
     #[test]
     fn dates_are_read_however_they_are_spelled() {
