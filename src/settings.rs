@@ -78,7 +78,7 @@ pub struct ModelOptions {
 #[serde(deny_unknown_fields)]
 pub struct RetrainOptions {
     pub auto: bool,
-    pub min_new_reviews: u64,
+    pub min_new_reviews: Option<u64>,
     #[serde(with = "humantime_serde")]
     pub min_interval: Duration,
     pub max_reviews: usize,
@@ -150,7 +150,7 @@ impl Settings {
         require("inbox.scan_interval", (SHORTEST_SCAN..=YEAR).contains(&inbox.scan_interval), "from 50ms to a year")?;
         require("retrain.min_interval", retrain.min_interval <= 100 * YEAR, "at most 100 years")?;
         require("log.level", log.level.parse::<tracing::Level>().is_ok(), "error, warn, info or debug")?;
-        require("retrain.min_new_reviews", retrain.min_new_reviews >= 1, "at least 1")?;
+        require("retrain.min_new_reviews", retrain.min_new_reviews != Some(0), "at least 1")?;
         require("retrain.max_reviews", retrain.max_reviews >= 100, "at least 100")?;
         within("retrain.folds", retrain.folds, 3..=20)?;
         require("features.min_count", features.min_count >= 1, "at least 1")?;

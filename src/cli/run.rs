@@ -81,10 +81,17 @@ fn report(reply: Reply) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(any_failed)))
 }
 
-/// Once the named files are read: their riskiest reviews, and what to type next.
+/// Once the named files are read and learnt from: their riskiest reviews, and what to type next.
 async fn welcome(context: &Context, paths: Vec<String>) -> Result<()> {
-    daemon::submit(context.command_setup(), Request::Read(paths.clone())).await?;
+    let reply = daemon::submit(context.command_setup(), Request::CatchUp).await?;
     bars::BARS.clear()?;
+    if let Reply::Read {
+        trained: Some(summary),
+        ..
+    } = &reply
+    {
+        train::print(summary)?;
+    }
     say!("\nThe riskiest reviews:");
     print_listing(
         &mut context.store().await?,

@@ -114,7 +114,11 @@ impl Waiter {
 
     async fn caught_up(&mut self, store: &mut Store) -> Result<Reply> {
         let failed = store.failed_files().await?;
-        let paths: Vec<String> = failed.into_iter().map(|(path, _)| path).collect();
+        let mut paths: Vec<String> = failed.into_iter().map(|(path, _)| path).collect();
+        // New models have changed the flags that were counted when each file ended.
+        if self.trained.is_some() {
+            paths.extend(self.files.keys().cloned());
+        }
         self.note_files(&store.files(&paths).await?);
         Ok(Reply::Read {
             files: self.files.values().cloned().collect(),

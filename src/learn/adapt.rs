@@ -4,6 +4,7 @@
 //! Without enough of them, the bulk of the stream stands in. It starts from the built-in weights every time, so repeated
 //! runs cannot drift.
 
+use std::cmp::Ordering;
 use std::iter::zip;
 
 use rayon::prelude::*;
@@ -291,9 +292,14 @@ impl People {
             models.map(|(calibration, log_odds)| self.accused(corpus, calibration, log_odds));
         match (self, accused) {
             (Self::Spies(spies), [Some(before), Some(now)]) => format!(
-                "learnt how people write here from {} reviews older than chat models; {:.1}% of them read as \
+                "learnt how people write here from {} reviews older than chat models{}; {:.1}% of them read as \
                 machine-written to it, and {:.1}% to the built-in model",
                 spies.len(),
+                match now.total_cmp(&before) {
+                    Ordering::Greater => ", and lowered its bar to catch more fakes",
+                    Ordering::Less => ", and raised its bar to accuse fewer people",
+                    Ordering::Equal => "",
+                },
                 100.0 * now,
                 100.0 * before,
             ),

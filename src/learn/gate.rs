@@ -384,7 +384,8 @@ fn what_changed(trial: &Trial, contest: &Contest) -> String {
             words += &format!("; the words of {flagged} of {name} look fake{versus}");
         }
     }
-    words
+    // The gate goes by this, so it explains a promotion in which the catch fell.
+    words + &format!("; held-out AUC {:.3}", contest.new_auc())
 }
 
 pub fn admit_adapted(trial: &Trial) -> Result<(), String> {

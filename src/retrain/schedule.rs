@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 use crate::settings::RetrainOptions;
 use crate::signals::{Figures, Tally};
 
+/// Unless the user has set a number, so many new unlabelled reviews make a retrain due.
+const NEW_REVIEWS: u64 = 1000;
+/// The built-in model must allow for the politest site there is, and so accuses little until it has
+/// been adapted. A smaller site is therefore retrained at so many, and each time that it has doubled.
+const FIRST_REVIEWS: u64 = 50;
 /// So many labels added, changed or taken away make a retrain due.
 const NEW_LABELS: u64 = 10;
 /// While a model is adrift, so many new reviews make a retrain due at once.
@@ -47,16 +52,20 @@ impl LastRun {
         let labels = tally.labels_changed_since(&self.saw);
         let reviews = self.new_unlabelled(tally);
         let since = Duration::from_secs(jiff::Timestamp::now().as_second().abs_diff(self.at));
+        let known = self.saw.unlabelled.max(0) as u64;
+        let is_young = options.min_new_reviews.is_none() && known < NEW_REVIEWS;
+        let needed = (options.min_new_reviews).unwrap_or(known.clamp(FIRST_REVIEWS, NEW_REVIEWS));
+        let is_urgent = labels >= LARGE_BATCH_OF_LABELS || (is_young && reviews >= needed);
         if !options.auto {
             Wait::SwitchedOff
         } else if figures.kinds_adrift().count() > 0 && reviews >= NEW_REVIEWS_ADRIFT {
             Wait::Due
-        } else if labels < NEW_LABELS && reviews < options.min_new_reviews {
+        } else if labels < NEW_LABELS && reviews < needed {
             Wait::Data {
-                reviews: options.min_new_reviews - reviews,
+                reviews: needed - reviews,
                 labels: NEW_LABELS - labels,
             }
-        } else if labels < LARGE_BATCH_OF_LABELS && since < options.min_interval {
+        } else if !is_urgent && since < options.min_interval {
             Wait::Interval(options.min_interval - since)
         } else {
             Wait::Due
