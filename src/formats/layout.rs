@@ -21,6 +21,7 @@ pub struct Layout {
     text_parts: Vec<Vec<usize>>,
     surname: Option<usize>,
     vague_date: Option<usize>,
+    own_verdict: Option<usize>,
     byline: Byline,
     scales: Scales,
     dates: Dates,
@@ -61,6 +62,7 @@ impl Layout {
             text_parts,
             surname: additions(Role::Author).next(),
             vague_date: roles::vague_date(choices),
+            own_verdict: roles::verdict_column(&choices.fields),
             byline,
             scales,
             dates,
@@ -115,6 +117,9 @@ impl<'a> RecordReader<'a> {
         if text.is_none() && rating.is_none() {
             return Err("it has neither text nor a rating".into());
         }
+        if self.is_annotated_title() {
+            return Err("it is a title that `annotate` moved below the header".into());
+        }
         let posted = self.posted();
         let latest = posted.or_else(|| self.posted_at_latest());
         provenance.before_chat_models = latest.is_some_and(Posted::is_before_chat_models);
@@ -150,6 +155,15 @@ impl<'a> RecordReader<'a> {
             label: self.label(),
             provenance,
         })
+    }
+
+    /// It has no verdict, and none of the fields that a review added by hand would have.
+    fn is_annotated_title(&self) -> bool {
+        let lacks_verdict = |column| self.record.get(column).is_none();
+        let roles = [Role::Rating, Role::Date, Role::Author, Role::Item];
+        self.layout.own_verdict.is_some_and(lacks_verdict)
+            && roles.iter().any(|&role| self.layout.has_settled(role))
+            && roles.iter().all(|&role| self.get(role).is_none())
     }
 
     fn first_of(&self, fields: &[usize]) -> Option<&'a str> {

@@ -49,6 +49,13 @@ fn is_doubtful(choices: &Choices, role: Role, field: &Field) -> bool {
             let is_of_unknown_event = field.name.unknown > 0 && choices.free().any(is_rival);
             (is_stamp || is_of_unknown_event) && !field.name.has(Review | Text | Posted)
         }
+        // In a diary of films or books, the bare `name` is the work's.
+        Some(Basis::Name) if role == Role::Author => {
+            !field.name.has(Author)
+                && choices.item().is_none()
+                && field.values.len() >= FEWEST_VALUES
+                && field.share(kinds::is_like_a_title) >= 0.1
+        }
         _ => false,
     }
 }

@@ -24,7 +24,7 @@ pub use advice::{doubts, vague_date};
 pub use choices::{Basis, Choices};
 pub use meaning::Meaning;
 pub use name::{DAY_KEY, FieldName, INHERITED, ITEM_KEY, SITE_KEY};
-pub use own_columns::{ADDED, INHERITED_HEADING, PREFIX};
+pub use own_columns::{ADDED, INHERITED_HEADING, PREFIX, verdict_column};
 pub use revise::urls_are_own;
 pub use role::Role;
 

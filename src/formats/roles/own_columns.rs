@@ -52,6 +52,11 @@ pub fn mark(fields: &mut [Field]) {
     }
 }
 
+/// The column of verdicts that shillwatch added, if it did.
+pub fn verdict_column(fields: &[Field]) -> Option<usize> {
+    added(fields, "verdict").filter(|&at| fields[at].is_ours)
+}
+
 fn added(fields: &[Field], title: &str) -> Option<usize> {
     let prefixed = fields
         .iter()

@@ -316,3 +316,22 @@ fn ones_and_minus_ones_are_thumbs_but_ones_alone_are_stars() {
         Some(1.0)
     );
 }
+
+#[test]
+fn a_bare_name_that_may_be_a_works_is_in_doubt() {
+    let notes = |names: [&str; 5]| {
+        let rows = names.map(|name| format!("{name},4,Worth it for the last half hour alone\n"));
+        let file = format!("Name,Rating,Review\n{}", rows.concat());
+        read_text(file).unwrap().1.notes
+    };
+    let films = notes(["Heat", "The Third Man", "Alien", "Jaws", "Past Lives"]);
+    assert!(films.concat().contains("\"Name\""), "{films:?}");
+    assert!(notes(["Ann Lee", "bo_77", "Cy", "Di van Dam", "Ed"]).is_empty());
+}
+
+#[test]
+fn a_title_row_in_an_annotated_file_is_no_review_but_an_added_row_is() {
+    let file = "Review,Rating,id,verdict,risk,reason\nFeedback for March,,,,,\n\
+                Lovely,5,1,unscored,0.01,\nAdded later,4,,,,\n";
+    assert_eq!(texts(file), ["Lovely", "Added later"]);
+}

@@ -92,6 +92,12 @@ pub fn is_like_a_person(value: &str) -> bool {
         && !value.starts_with(|c: char| c.is_ascii_digit() || c == '+')
 }
 
+/// "The Third Man" or "Gone with the Wind".
+pub fn is_like_a_title(value: &str) -> bool {
+    const JOINING_WORDS: &str = "the|of|in|for|with|to|on";
+    value.contains(' ') && letter_runs(value).any(|word| is_among(JOINING_WORDS, &word))
+}
+
 /// "Great app" or "Love it!", but not the "Great Wall Restaurant".
 pub fn is_like_a_headline(value: &str) -> bool {
     let words = || value.split_whitespace();
