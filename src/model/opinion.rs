@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+use super::sigmoid;
 use crate::review::Verdict;
 use crate::text::names_lodging;
 
@@ -84,6 +85,13 @@ pub struct KindEvidence {
     pub alarm: Alarm,
 }
 
+impl KindEvidence {
+    /// A `text_score` that left this evidence out, raised to take it in.
+    pub fn raise(self, score: f32) -> f32 {
+        score.max(sigmoid(self.log_ratio))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Opinion {
     /// The chance that the words are fake, at even prior odds.
@@ -100,8 +108,12 @@ impl Opinion {
     /// Lets the name of the review's item say that it is about lodging.
     pub fn of_item(mut self, item: Option<&str>) -> Self {
         let paid = self.evidence[FakeKind::Paid as usize];
-        if paid.is_some_and(|paid| paid.alarm != Alarm::Quiet) && !self.about_lodging {
-            self.about_lodging = item.is_some_and(names_lodging);
+        if let Some(paid) = paid.filter(|paid| paid.alarm != Alarm::Quiet)
+            && !self.about_lodging
+            && item.is_some_and(names_lodging)
+        {
+            self.about_lodging = true;
+            self.score = self.score.map(|score| paid.raise(score));
         }
         self
     }

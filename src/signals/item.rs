@@ -22,27 +22,62 @@ const NEWCOMER_PRIOR: f32 = 5.0;
 /// That grade is rounded to this many hundredths, so that one more review seldom changes it.
 const NEWCOMER_STEP: f32 = 4.0;
 
+/// Of a hotel's reviews more than half speak of lodging, and of any other item's under one in twenty.
+/// So an item with so many is none if fewer than one in this many do, whatever it is called.
+const SUBJECT_KNOWN_FROM: usize = 10;
+const LODGING_ONE_IN: usize = 8;
+
+/// What an item's reviews together, or else its name, say that it is.
+#[derive(Clone, Copy)]
+enum Subject {
+    Lodging,
+    Other,
+    Unknown,
+}
+
+impl Subject {
+    fn of(members: &[Member]) -> Self {
+        let count = |test: fn(&Member) -> bool| members.iter().filter(|m| test(m)).count();
+        let readable = count(|member| member.wording.evidence(FakeKind::Paid).is_some());
+        let about_lodging = count(|member| member.wording.is_about_lodging());
+        // Reviews that are grouped only by their file may be of anything.
+        let is_one_item = count(|member| member.has(Traits::HAS_ITEM)) > 0;
+        if is_one_item
+            && readable >= SUBJECT_KNOWN_FROM
+            && about_lodging * LODGING_ONE_IN < readable
+        {
+            Self::Other
+        } else if count(|member| member.has(Traits::LODGING_NAME)) > 0
+            || about_lodging * 2 > count(|member| member.wording.score().is_some())
+        {
+            Self::Lodging
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
 /// Which kinds of fake are heard on an item's reviews.
 pub struct Hearing<'a> {
     figures: &'a Figures,
-    is_lodging: bool,
+    subject: Subject,
 }
 
 impl<'a> Hearing<'a> {
     pub fn new(members: &[Member], figures: &'a Figures) -> Self {
-        let count = |test: fn(&Member) -> bool| members.iter().filter(|m| test(m)).count();
-        let judged = count(|member| member.wording.score().is_some());
-        let about_lodging = count(|member| member.wording.is_about_lodging());
-        let named_so = count(|member| member.has(Traits::LODGING_NAME)) > 0;
         Self {
             figures,
-            is_lodging: named_so || about_lodging * 2 > judged,
+            subject: Subject::of(members),
         }
     }
 
     pub fn evidence(&self, member: &Member, kind: FakeKind) -> Option<KindEvidence> {
-        let on_topic =
-            kind != FakeKind::Paid || self.is_lodging || member.wording.is_about_lodging();
+        let is_lodging = match self.subject {
+            Subject::Lodging => true,
+            Subject::Other => false,
+            Subject::Unknown => member.wording.is_about_lodging(),
+        };
+        let on_topic = kind != FakeKind::Paid || is_lodging;
         let uncalibrated =
             self.figures.adrift[kind as usize] && member.review.0 > self.figures.calibrated_up_to;
         member

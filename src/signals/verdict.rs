@@ -112,7 +112,10 @@ impl Assessment {
             campaign: member.campaign,
             incident: setting.incident,
             risk,
-            wording: member.wording,
+            wording: match setting.words.alarm {
+                Some((FakeKind::Paid, _)) => member.wording.of_lodging(),
+                _ => member.wording,
+            },
             graded: setting.graded,
             verdict: verdict as u16,
             kind: named.map_or(0, |(kind, _)| kind as u16 + 1),

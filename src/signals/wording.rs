@@ -85,6 +85,17 @@ impl Wording {
         Some(self.score).filter(|score| !score.is_nan())
     }
 
+    /// With the score that it has where its item is a place to stay.
+    pub fn of_lodging(mut self) -> Self {
+        let paid = self.evidence(FakeKind::Paid);
+        if let Some(paid) = paid.filter(|paid| paid.alarm != Alarm::Quiet)
+            && !self.is_about_lodging()
+        {
+            self.score = paid.raise(self.score);
+        }
+        self
+    }
+
     pub fn abstention(&self) -> Option<Abstention> {
         decode(&ABSTENTIONS, self.abstention)
     }

@@ -8,7 +8,7 @@ use shillwatch::review::Provenance;
 use shillwatch::settings::Settings;
 use shillwatch::text::Analyzer;
 
-use crate::generate::Writer;
+use crate::generate::{HEADER, Writer};
 use crate::site::Site;
 
 const BY_MACHINE: [&str; 3] = [
@@ -44,6 +44,60 @@ fn machine_written_reviews_are_named_unless_they_are_older_than_chat_models() {
             "{reasons:?}"
         );
     }
+}
+
+#[test]
+fn a_vague_date_can_show_that_a_review_is_older_than_chat_models() {
+    let text = BY_MACHINE[0];
+    for (old, recent) in [("2019", "2022"), ("99 years ago", "2 weeks ago")] {
+        let file = format!("date,text\n{old},\"{text}\"\n{recent},\"{text}\"\n");
+        let reasons = reasons(&Site::new(), &file);
+        assert!(reasons[0].is_empty(), "{reasons:?}");
+        assert!(reasons[1].starts_with("reads as machine"), "{reasons:?}");
+    }
+}
+
+#[test]
+fn an_items_other_reviews_overrule_a_name_that_sounds_like_lodging() {
+    let score_among = |subject: &str| {
+        let (site, mut writer) = (Site::new(), Writer::new(1));
+        let mut file = format!("business,date,text\nHarbour Lodge,2019-05-01,\"{PAID}\"\n");
+        for _ in 0..12 {
+            let text = writer.text_with([0, 40, 0]);
+            let mut words: Vec<&str> = text.split([' ', '.']).collect();
+            words.retain(|word| {
+                !"hotel room bed stay desk lobby bathroom".contains(word) || word.len() < 3
+            });
+            file += &format!(
+                "Harbour Lodge,2019-05-01,The {subject} {}\n",
+                words.join(" ")
+            );
+        }
+        site.drop("a.csv", file);
+        site.once();
+        site.number("SELECT text_score FROM results WHERE id = 1")
+    };
+    assert!(score_among("hotel") > 0.9);
+    assert_eq!(score_among("skillet"), 0.0);
+}
+
+#[test]
+fn a_small_site_is_adapted_to_at_once_and_as_it_doubles() {
+    let (site, mut writer) = (Site::new(), Writer::new(1));
+    site.configure("retrain.auto = true");
+    let retrained = [49, 11, 59, 1].map(|count| {
+        site.drop(
+            format!("{count}.csv"),
+            HEADER.to_owned() + &writer.rows(count, 1),
+        );
+        site.once().contains("model")
+    });
+    assert_eq!(retrained, [false, true, false, true]);
+
+    let exact = Site::new();
+    exact.configure("retrain.auto = true\nretrain.min_new_reviews = 200");
+    exact.drop("a.csv", HEADER.to_owned() + &writer.rows(199, 1));
+    assert!(!exact.once().contains("model"));
 }
 
 #[test]
