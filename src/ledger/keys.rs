@@ -15,6 +15,8 @@ use crate::store::{Result, Store};
 const RECENT_KEYS: usize = 1_800_000;
 /// After so many look-ups in the stored index, it pays to read it once into a filter.
 const FILTER_AFTER: usize = 20_000;
+/// In a small database it pays sooner: after one look-up for so many reviews.
+const REVIEWS_PER_LOOK_UP: usize = 20;
 /// About one absent key in eight then passes, at three keys for each review.
 const FILTER_BITS_PER_REVIEW: usize = 24;
 /// Only the newest reviews of one key are offered, so that an id which every file uses stays cheap.
@@ -86,7 +88,8 @@ impl KeyIndex {
         reviews: u32,
     ) -> Result<()> {
         self.looked_up += keys.len();
-        if self.looked_up > FILTER_AFTER && self.filter.is_none() {
+        let pays_after = FILTER_AFTER.min(reviews as usize / REVIEWS_PER_LOOK_UP);
+        if self.looked_up > pays_after && self.filter.is_none() {
             let bits = (reviews as usize * FILTER_BITS_PER_REVIEW).clamp(1, u32::MAX as usize);
             let mut filter = FixedBitSet::with_capacity(bits);
             self.stored
