@@ -77,6 +77,7 @@ impl Round<'_> {
             self.store.write_verdicts(&batch).await?;
         }
         // No reader has yet been relying on a new database's, so they can be built after the commit.
+        // A rebuild, which is no news, only looks like one.
         if last_published.0 > 0 || matches!(news, News::None) {
             self.store.restore_indexes(&Index::ON_VERDICTS).await?;
         }
