@@ -314,10 +314,10 @@ impl<'a> RecordReader<'a> {
         posted
     }
 
+    /// A field called only `year` is not heard: it is as often a film's or a car's.
     fn posted_at_latest(&self) -> Option<Posted> {
-        let value = (self.get(Role::Date))
-            .or_else(|| self.get(Role::Year))
-            .or_else(|| self.record.get(self.layout.vague_date?))?;
+        let vague = || self.record.get(self.layout.vague_date?);
+        let value = self.get(Role::Date).or_else(vague)?;
         dates::latest_meant(value, dates::today())
     }
 

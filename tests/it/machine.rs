@@ -58,6 +58,13 @@ fn a_vague_date_can_show_that_a_review_is_older_than_chat_models() {
 }
 
 #[test]
+fn the_year_of_a_product_does_not_make_its_review_old() {
+    let file = format!("product,year,text\nRetro 35,1995,\"{}\"\n", BY_MACHINE[0]);
+    let reasons = reasons(&Site::new(), &file);
+    assert!(reasons[0].starts_with("reads as machine"), "{reasons:?}");
+}
+
+#[test]
 fn an_items_other_reviews_overrule_a_name_that_sounds_like_lodging() {
     let score_among = |subject: &str| {
         let (site, mut writer) = (Site::new(), Writer::new(1));
